@@ -1,0 +1,129 @@
+"""Everything that is known about a problem, test labels included."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from zslcore.cache import fingerprint
+from zslcore.errors import ZslError
+
+ROLES = ("seen", "unseen", "unrelated")
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Samples, classes and a split. It is immutable: ``dataclasses.replace`` makes a changed, checked copy.
+
+    Parameters
+    ----------
+    features : (N, D) float32
+    labels : (N,) int64
+        Positions in ``classes``; -1 for an unlabelled sample.
+    classes : C names
+    roles : (C,) str
+        ``seen``, ``unseen`` or ``unrelated``.
+    class_vectors : (C, A) float32
+        Attributes or embeddings. The rows of unrelated classes are never read.
+    train, test : (N,) bool
+        Training samples belong to seen classes. A sample in neither is left out.
+    sample_names : N names, optional
+    images : (N, height, width[, 3]) uint8, or N paths (None where a sample has no image), optional
+    split_name, vectors_name
+        What results call the split and the class vectors.
+    source
+        The arguments with which ``load`` opens this dataset again; empty for one that exists only in memory.
+    encoder
+        The model and preprocessing that turned photographs into ``features``, as JSON values.
+    """
+
+    name: str
+    features: np.ndarray
+    labels: np.ndarray
+    classes: tuple[str, ...]
+    roles: np.ndarray
+    class_vectors: np.ndarray
+    attribute_names: tuple[str, ...]
+    train: np.ndarray
+    test: np.ndarray
+    sample_names: Sequence[str] | None = None
+    images: np.ndarray | Sequence[Path | None] | None = None
+    split_name: str = "given"
+    vectors_name: str = "attributes"
+    description: str = ""
+    source: Mapping[str, Any] = field(default_factory=dict)
+    encoder: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.features.ndim != 2 or not self.features.size:
+            raise ZslError(f"The features must be a table of samples by dimensions, not of shape {self.features.shape}.")
+        if not len(self.features) == len(self.labels) == len(self.train) == len(self.test):
+            raise ZslError(f"There are {len(self.features)} samples but {len(self.labels)} labels.")
+        if self.class_vectors.shape != (len(self.classes), len(self.attribute_names)):
+            raise ZslError(
+                f"The class vectors have shape {self.class_vectors.shape}, but there are "
+                f"{len(self.classes)} classes and {len(self.attribute_names)} attributes."
+            )
+        for row in np.flatnonzero(~np.isfinite(self.features.sum(1)))[:1]:
+            raise ZslError(f"The features of sample {row + 1} hold NaN or infinity; fill in or remove that sample.")
+        for row in np.flatnonzero(~np.isfinite(self.class_vectors).all(1) & (self.roles != "unrelated"))[:1]:
+            raise ZslError(f"The vector of class {self.classes[row]!r} holds NaN or infinity; fill it in.")
+        for row in np.flatnonzero(self.train & self.test)[:1]:
+            raise ZslError(f"Sample {row + 1} is in both the training and the test set; keep it in one.")
+        for row in np.flatnonzero(self.train & (self.sample_roles != "seen"))[:1]:
+            raise ZslError(f"Sample {row + 1} is a training sample but is {self.sample_roles[row]}; mark it as test.")
+
+    @cached_property
+    def sample_roles(self) -> np.ndarray:
+        """(N,) The role of each sample's class, or ``unlabelled``."""
+        return np.append(self.roles, "unlabelled")[self.labels]
+
+    @cached_property
+    def row_hashes(self) -> np.ndarray:
+        """(N,) A hash of each sample's features. Sorting by it shuffles rows the same way whatever their order."""
+        hashes = (xxhash.xxh3_64_intdigest(row.tobytes()) for row in self.features)
+        return np.fromiter(hashes, np.uint64, len(self.features))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of the features, labels, classes and split."""
+        described = self.class_vectors[self.roles != "unrelated"]
+        roles = self.roles.tolist()
+        return fingerprint(self.row_hashes, self.labels, self.classes, roles, described, self.train, self.test)
+
+    def with_unseen(self, unseen: Sequence[int] | np.ndarray, split_name: str) -> "Dataset":
+        """Return a copy in which the classes at these positions are unseen and the other described ones are seen.
+
+        A class that stays seen keeps its split. All the samples of a class that becomes seen are for training.
+        """
+        roles = np.where(self.roles == "unrelated", "unrelated", "seen")
+        roles[np.asarray(unseen, dtype=int)] = "unseen"
+        used = self.train | self.test
+        seen_now = np.append(roles, "unlabelled")[self.labels] == "seen"
+        train = used & seen_now & (self.train | (self.sample_roles != "seen"))
+        return replace(self, roles=roles, train=train, test=used & ~train, split_name=split_name)
+
+    def with_random_split(self, seed: int, n_unseen: int | None = None) -> "Dataset":
+        """Return a copy whose unseen classes are drawn at random, by default as many as now."""
+        labelled = np.isin(np.arange(len(self.classes)), self.labels[self.train | self.test])
+        described = self.roles != "unrelated"
+        fixed = np.flatnonzero(described & ~labelled)  # without labelled samples a class cannot be seen
+        candidates = np.flatnonzero(described & labelled)
+        count = (int((self.roles == "unseen").sum()) if n_unseen is None else n_unseen) - len(fixed)
+        if not 0 < count <= len(candidates) - 2:
+            raise ZslError(
+                f"Cannot draw {count} unseen classes from the {len(candidates)} that have labelled samples: "
+                "at least one must be drawn and two must stay seen."
+            )
+        drawn = np.random.default_rng(seed).choice(candidates, count, replace=False)
+        return self.with_unseen(np.concatenate([fixed, drawn]), f"random class split {seed}")
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {role}" for role in ROLES if (count := (self.roles == role).sum()))
+        samples, dimensions = self.features.shape
+        return f"Dataset({self.name!r}: {samples:,} samples x {dimensions:,} dimensions; classes: {counts})"
