@@ -40,6 +40,8 @@ class Dataset:
         The arguments with which ``load`` opens this dataset again; empty for one that exists only in memory.
     encoder
         The model and preprocessing that turned photographs into ``features``, as JSON values.
+    notes
+        What reading the files left out or assumed, one sentence each.
     """
 
     name: str
@@ -58,10 +60,13 @@ class Dataset:
     description: str = ""
     source: Mapping[str, Any] = field(default_factory=dict)
     encoder: Mapping[str, Any] | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.features.ndim != 2 or not self.features.size:
-            raise ZslError(f"The features must be a table of samples by dimensions, not of shape {self.features.shape}.")
+            raise ZslError(
+                f"The features must be a table of samples by dimensions, not of shape {self.features.shape}."
+            )
         if not len(self.features) == len(self.labels) == len(self.train) == len(self.test):
             raise ZslError(f"There are {len(self.features)} samples but {len(self.labels)} labels.")
         if self.class_vectors.shape != (len(self.classes), len(self.attribute_names)):

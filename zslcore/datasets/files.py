@@ -1,0 +1,87 @@
+"""Finding and opening a dataset's files."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from uuid import uuid4
+
+from zslcore.errors import Cancelled, ZslError
+
+AnyPath = str | PathLike[str]
+
+
+def existing(path: AnyPath) -> Path:
+    """Return the absolute path of a file or folder that must exist."""
+    found = Path(path).expanduser().absolute()
+    with reading(found, "a path"):
+        if not found.exists():
+            raise ZslError(f"{path} does not exist; check the path.")
+    return found
+
+
+def hidden(name: str) -> bool:
+    """Say whether a file is one that an operating system or a spreadsheet program left behind."""
+    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into one sentence."""
+    try:
+        yield
+    except (ZslError, Cancelled):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        raise ZslError(f"{path.name} cannot be read as {kind} ({reason}); save or copy it again.") from error
+
+
+@contextmanager
+def new_folder(path: AnyPath) -> Iterator[Path]:
+    """Yield a temporary folder that becomes ``path`` only if the block finishes. Nothing is overwritten."""
+    path = Path(path).expanduser().resolve()
+    temporary = path.with_name(f".{uuid4().hex}.partial")
+    try:
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise ZslError(f"{path} already exists and is not an empty folder; name a new one.")
+        temporary.mkdir(parents=True)
+        yield temporary
+        if path.exists():  # keep the folder itself: it may be someone's working directory
+            for entry in list(temporary.iterdir()):
+                entry.rename(path / entry.name)
+        else:
+            temporary.rename(path)
+    except OSError as error:
+        raise ZslError(f"{path} cannot be written ({error.strerror or error}); name another folder.") from error
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A dataset's folder. If ``confined``, neither a link nor a path in a table may lead out of it."""
+
+    path: Path
+    confined: bool = False
+
+    def allowed(self, path: Path) -> Path:
+        """Return ``path``, which the folder's contents led to, if it may be read."""
+        if self.confined and not path.resolve().is_relative_to(self.path.resolve()):
+            raise ZslError(f"{path.name} lies outside the folder {self.path.name}; copy it into the folder.")
+        return path
+
+    def files(self, *suffixes: str, stem: str = "") -> list[Path]:
+        """List the files with these suffixes whose names start with ``stem``, in any letter case."""
+        with reading(self.path, "a folder"):
+            named = [path for path in sorted(self.path.iterdir()) if path.suffix.lower() in suffixes]
+            named = [path for path in named if path.name.lower().startswith(stem) and not hidden(path.name)]
+            return [self.allowed(path) for path in named if path.is_file()]
+
+    def file(self, name: AnyPath) -> Path:
+        """Return the file that the caller named: one in this folder, or else a path of its own."""
+        inside = self.path / name
+        with reading(inside, "a path"):
+            return self.allowed(inside) if not Path(name).is_absolute() and inside.is_file() else existing(name)

@@ -1,0 +1,21 @@
+"""The sizes beyond which input is refused before it is read. ``docs/data.md`` states them."""
+
+from zslcore.errors import ZslError
+
+NUMBERS = 1_000_000_000  # in one array: thirteen times AwA2's features
+CLASSES = 100_000
+TABLE_BYTES = 2_000_000_000
+TABLE_CELLS = 150_000_000
+TABLE_COLUMNS = 100_000
+ARCHIVE_BYTES = 20_000_000_000  # unpacked
+ARCHIVE_FILES = 500_000
+ARCHIVE_RATIO = 200  # unpacked size over packed size, once the former passes ARCHIVE_SMALL_BYTES
+ARCHIVE_SMALL_BYTES = 100_000_000
+PHOTOGRAPHS = 500_000
+PIXELS = 150_000_000  # in one photograph
+
+
+def within(size: int, limit: int, name: str, unit: str, remedy: str = "use a part of it") -> None:
+    """Refuse the input called ``name`` if its ``size`` is past the ``limit``."""
+    if size > limit:
+        raise ZslError(f"{name} holds {size:,} {unit}, and the limit is {limit:,}; {remedy}.")
