@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from zslcore.datasets.alphabets import alphabets
 from zslcore.datasets.classes import read_classes, with_vectors
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.files import AnyPath, Folder, existing
@@ -17,6 +18,8 @@ def load(
     features_file: AnyPath | None = None,
 ) -> Dataset:
     """Open a built-in dataset or a folder."""
+    if source == "alphabets":
+        return alphabets()
     if source == "playground":
         from zslcore.datasets.playground import playground
 
