@@ -28,7 +28,8 @@ def choose_faces(package: str, count: int, characters: str) -> list[Path]:
     """Return ``count`` of a package's faces that have every character, spread evenly over their names."""
     listing = subprocess.run(["dpkg", "-L", package], capture_output=True, text=True, check=True).stdout
     files = {path.stem: path for path in map(Path, sorted(listing.splitlines())) if path.suffix in (".ttf", ".otf")}
-    able = [path for _, path in sorted(files.items()) if set(characters) <= covered(path)]
+    plain = [path for name, path in sorted(files.items()) if "smallcaps" not in name.lower()]
+    able = [path for path in plain if set(characters) <= covered(path)]
     return [able[round(position)] for position in np.linspace(0, len(able) - 1, min(count, len(able)))]
 
 
@@ -41,7 +42,7 @@ def covered(face: Path) -> set[str]:
 def render(font: ImageFont.FreeTypeFont, character: str) -> np.ndarray | None:
     """Return a glyph in black on white, centred and scaled to a common size; None if it is blank."""
     canvas = Image.new("L", (3 * DRAWN, 3 * DRAWN))
-    ImageDraw.Draw(canvas).text((DRAWN, DRAWN), character, fill=255, font=font)
+    ImageDraw.Draw(canvas).text((DRAWN, 2 * DRAWN), character, fill=255, font=font, anchor="ls")
     if not canvas.getbbox():
         return None
     glyph = canvas.crop(canvas.getbbox())

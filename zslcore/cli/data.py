@@ -2,12 +2,14 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+from zslcore.errors import ZslError
 
 if TYPE_CHECKING:
     from zslcore.datasets import Dataset
 
-_LOAD_OPTIONS = ("splits", "class_vectors", "features_file", "unseen")
 _UNSEEN_HELP = "the unseen classes, or random:COUNT or random:COUNT:SEED to draw them"
 
 
@@ -23,14 +25,87 @@ def add_dataset_arguments(parser: ArgumentParser) -> None:
 
 def load_dataset(args: Namespace) -> "Dataset":
     """Open the dataset that the arguments name, and print its notes on standard error."""
-    dataset = _load(args)
-    for note in dataset.notes:
-        print(f"Note: {note}", file=sys.stderr)
-    return dataset
+    return _noted(_load(args))
 
 
 def _load(args: Namespace) -> "Dataset":
     from zslcore.datasets import load
 
-    given: dict[str, Any] = {name: value for name in _LOAD_OPTIONS if (value := getattr(args, name)) is not None}
-    return load(args.dataset, **given)
+    return load(args.dataset, **_given(args, "splits", "class_vectors", "features_file", "unseen"))
+
+
+def _given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def _noted(dataset: "Dataset") -> "Dataset":
+    for note in dataset.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    return dataset
+
+
+def register(subparsers: Any) -> None:
+    """Add ``zsl data`` and its commands."""
+    parser = subparsers.add_parser("data", help="check, fetch or build a dataset")
+    commands = parser.add_subparsers(dest="data_command", metavar="COMMAND", required=True)
+
+    def command(name: str, handler: Callable[[Namespace], None]) -> ArgumentParser:
+        about = (handler.__doc__ or "").rstrip(".")
+        added = commands.add_parser(name, help=about[:1].lower() + about[1:], description=handler.__doc__)
+        added.set_defaults(handler=handler)
+        return added
+
+    add_dataset_arguments(command("check", _check))
+
+    fetch = command("fetch", _fetch)
+    fetch.add_argument("name", metavar="NAME", help="awa1, awa2, cub, sun, apy or all; they share one 879 MB download")
+    fetch.add_argument("--archive", metavar="FILE", help="xlsa17.zip or standard_split.zip, fetched by hand")
+    fetch.add_argument("--address", metavar="URL", help="a mirror that serves the two archives")
+
+    images = command("from-images", _from_images)
+    images.add_argument("folder", metavar="FOLDER", help="a folder or zip file with one folder a class")
+    images.add_argument("--out", metavar="FOLDER", required=True, help="the new dataset's folder")
+    images.add_argument("--classes", metavar="FILE", help="a table of classes (default: classes.csv in FOLDER, if any)")
+    images.add_argument("--unseen", metavar="NAME,...", help=_UNSEEN_HELP)
+    images.add_argument("--encoder", metavar="MODEL", help="a vision model's name or folder (default: ResNet-50)")
+    images.add_argument("--text-encoder", metavar="MODEL", help="encodes the class names if there are no attributes")
+    images.add_argument("--device", help="auto, cpu or cuda")
+
+    command("template", _template).add_argument("folder", metavar="FOLDER", help="a new folder")
+
+
+def _check(args: Namespace) -> None:
+    """Show a dataset's classes, counts and problems."""
+    from zslcore.datasets import check
+
+    report = check(_load(args))
+    print(report)
+    if not report.usable:
+        raise ZslError(next(problem.message for problem in report.problems if problem.level == "error"))
+
+
+def _fetch(args: Namespace) -> None:
+    """Download the standard benchmarks."""
+    from zslcore.datasets import fetch
+
+    print(*fetch(args.name, **_given(args, "archive", "address")), sep="\n")
+
+
+def _from_images(args: Namespace) -> None:
+    """Encode photographs as a dataset."""
+    from zslcore.datasets import from_images
+
+    options = _given(args, "classes", "unseen", "encoder", "text_encoder", "device")
+    dataset = _noted(from_images(args.folder, args.out, **options))
+    print(f"Wrote {len(dataset.labels):,} photographs of {len(dataset.classes):,} classes to {args.out}.")
+
+
+def _template(args: Namespace) -> None:
+    """Write a small example dataset to fill in."""
+    from zslcore.datasets import template_files
+    from zslcore.datasets.files import new_folder
+
+    with new_folder(args.folder) as folder:
+        for name, content in template_files().items():
+            (folder / name).write_text(content, encoding="utf-8")
+    print(f"Wrote classes.csv and samples.csv to {args.folder}.")

@@ -9,7 +9,10 @@ from zslcore.datasets.dataset import Dataset
 from zslcore.paths import BUNDLE
 
 FOLDER = BUNDLE / "data" / "alphabets"
-DESCRIPTION = "Learn Latin letters, digits and signs, then recognise Greek and Cyrillic letters from a description of their shape."
+DESCRIPTION = (
+    "Learn Latin letters, digits and signs, then recognise Greek and Cyrillic letters "
+    "from a description of their shape."
+)
 
 #: The unrelated classes, which follow the described ones.
 SYMBOLS = {

@@ -28,7 +28,7 @@ def unzip(path: AnyPath, destination: AnyPath, most_bytes: int | None = None) ->
     path = existing(path)
     check_zip(path, most_bytes or limits.ARCHIVE_BYTES)
     with new_folder(destination) as folder, reading(path, "a zip file"), zipfile.ZipFile(path) as archive:
-        wanted = {}
+        wanted: dict[str, zipfile.ZipInfo] = {}
         for entry in archive.infolist():
             name = PureWindowsPath(entry.filename)  # understands both kinds of slash
             if name.anchor or ".." in name.parts or stat.S_ISLNK(entry.external_attr >> 16):

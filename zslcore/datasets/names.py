@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from zslcore.errors import ZslError
 
@@ -38,7 +38,7 @@ class Names:
     ``owner`` is what messages call the list.
     """
 
-    _SPELLINGS = (str, key, lambda name: key(words(name)))
+    _SPELLINGS: tuple[Callable[[str], str], ...] = (str, key, lambda name: key(words(name)))
 
     def __init__(self, names: Sequence[str], owner: str) -> None:
         self.names, self.owner = names, owner

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -35,11 +35,13 @@ class Table:
     header: list[str]
     columns: list[np.ndarray]
     rows: Sequence[int]
+    guarded: bool = False  # whether it is a file that ``write_table`` may have written
+    places: Sequence[str] = ()  # what to call the rows, if they are not rows of a file
     taken: set[int] = field(default_factory=set)
 
     def at(self, row: int, column: int | None = None) -> str:
         """Say where a row or a cell is."""
-        where = f"{self.name}, row {self.rows[row]}"
+        where = self.places[row] if self.places else f"{self.name}, row {self.rows[row]}"
         return where if column is None else f"{where}, column {self.header[column] or column + 1!r}"
 
     def take(self, *names: str) -> list[str] | None:
@@ -50,7 +52,8 @@ class Table:
                 raise ZslError(f"{self.name} has {len(found)} columns named {name!r}; keep one.")
             for column in found:
                 self.taken.add(column)
-                return [unguard(cell) for cell in texts(self.columns[column], name)]
+                cells = texts(self.columns[column], name)
+                return [unguard(cell) for cell in cells] if self.guarded else cells
         return None
 
     def require(self, name: str) -> list[str]:
@@ -115,7 +118,7 @@ def _from_parquet(path: Path) -> Table:
     for title in [title for title in frame if len(frame) and isinstance(frame[title].iloc[0], np.ndarray)]:
         spread = pd.DataFrame(np.stack(frame.pop(title).tolist()), index=frame.index)  # a column of whole vectors
         frame = pd.concat([frame, spread.add_prefix(f"{title} ")], axis=1)
-    return from_frame(frame, path.name)
+    return replace(from_frame(frame.rename(columns=lambda title: unguard(str(title))), path.name), guarded=True)
 
 
 def _text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -184,7 +187,7 @@ def _from_rows(name: str, rows: _Rows) -> Table:
         raise ZslError(f"{name} has a header but no rows; add some.")
     columns = [np.concatenate([block[:, column] for block in blocks]) for column in range(len(header))]
     kept = [column for column, title in enumerate(header) if title or (columns[column] != "").any()]
-    return Table(name, [header[column] for column in kept], [columns[column] for column in kept], numbers)
+    return Table(name, [header[column] for column in kept], [columns[column] for column in kept], numbers, guarded=True)
 
 
 def _is_data(row: list[str]) -> bool:

@@ -59,7 +59,7 @@ class ImageEncoder:
     """
 
     def __init__(self, model: str | Path | Mapping[str, Any], device: str = "auto") -> None:
-        record = model if isinstance(model, Mapping) else {"model": model}
+        record: Mapping[str, Any] = model if isinstance(model, Mapping) else {"model": model}
         name = _located(str(record.get("model", "")))
         self._device = pick_device(device)
         with _opening(name, "an image model") as transformers:
