@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from zslcore.datasets.arrays import matrix, text, texts
 from zslcore.datasets.classes import Classes, read_classes
 from zslcore.datasets.dataset import UNLABELLED, Dataset
-from zslcore.datasets.names import Names
+from zslcore.datasets.names import Names, listed
 from zslcore.datasets.numeric import numbers
 from zslcore.datasets.samples import Samples, from_lists, from_table
 from zslcore.datasets.splits import Unseen, ask_for_unseen, choose_unseen
@@ -23,8 +24,12 @@ def assemble(name: str, classes: Classes, samples: Samples, *, will_choose: bool
     Without roles, a split makes the classes that have training samples seen. If the caller ``will_choose`` the unseen
     classes, the roles are only a start, and give way to the split.
     """
+    if len(classes.names) != len(classes.vectors):
+        raise ZslError(f"There are {len(classes.names)} class names for {len(classes.vectors)} class vectors.")
     table = samples.table
     labels = _labels(classes, samples)
+    if not will_choose:
+        classes, labels = _without_empty(classes, labels)
     split = np.array(samples.split or [""] * len(labels))
     trained = np.isin(np.arange(len(classes.names)), labels[split == "train"])
     roles = np.where(trained | (not trained.any()), "seen", "unseen") if classes.roles is None else classes.roles
@@ -57,6 +62,7 @@ def assemble(name: str, classes: Classes, samples: Samples, *, will_choose: bool
         train=train,
         test=~train & (split != "unused"),
         sample_names=samples.names,
+        feature_names=samples.columns,
         notes=classes.notes + samples.notes,
     )
 
@@ -72,6 +78,24 @@ def _labels(classes: Classes, samples: Samples) -> np.ndarray:
         if label not in positions:
             positions[label] = lookup.find(label, samples.table.at(row), "give it a row and a vector there")
     return np.array([positions[label] for label in samples.labels], dtype=np.int64)
+
+
+def _without_empty(classes: Classes, labels: np.ndarray) -> tuple[Classes, np.ndarray]:
+    """Leave out, with a note, the seen classes that have no samples: a table may list more than were collected."""
+    if classes.roles is None:
+        return classes, labels
+    kept = (classes.roles != "seen") | np.isin(np.arange(len(classes.names)), labels)
+    if kept.all():
+        return classes, labels
+    note = f"Seen classes without samples are left out: {listed(compress(classes.names, ~kept))}."
+    fewer = replace(
+        classes,
+        names=tuple(compress(classes.names, kept)),
+        vectors=classes.vectors[kept],
+        roles=classes.roles[kept],
+        notes=(*classes.notes, note),
+    )
+    return fewer, np.append(np.cumsum(kept) - 1, UNLABELLED)[labels]
 
 
 def require_vectors(dataset: Dataset, owner: str) -> None:
@@ -129,6 +153,9 @@ def from_arrays(
             described = replace(described, notes=described.notes + found.notes)
         labels = None if labels is None else _as_names(labels, described.names, "The labels")
         samples = from_lists("the arrays", features, labels=labels, split=split, names=sample_names)
+    # The caller may change its arrays later, and cached results rely on a dataset that stays as it is.
+    described = replace(described, vectors=described.vectors.copy())
+    samples = replace(samples, features=samples.features.copy())
     dataset = assemble(name, described, samples, will_choose=unseen is not None)
     require_vectors(dataset, "class_vectors")
     if unseen is None:

@@ -173,10 +173,11 @@ def _members(archive: zipfile.ZipFile, title: str) -> dict[tuple[str, str], str]
         path = PureWindowsPath(member)
         if path.parent.name.lower() in BENCHMARKS and not any(map(hidden, path.parts)):
             found[path.parent.name.lower(), path.name] = member
-    complete = {name for name, file in found if file == FEATURES_FILE}
+    standard = all("standard" in member.lower() for member in found.values())
+    complete = {name for name, file in found if file == FEATURES_FILE and not standard}
     members = {}
     for (name, file), member in found.items():
-        if file == FEATURES_FILE:
+        if file == FEATURES_FILE and complete:
             members[name, file] = member
         elif file == "att_splits.mat" and (name in complete or not complete):
             members[name, "proposed.mat" if complete else "standard.mat"] = member

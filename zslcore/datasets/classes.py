@@ -1,5 +1,6 @@
 """The table of classes, and swapping its vectors into a dataset."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,8 +22,12 @@ class Classes:
     vectors: np.ndarray
     attributes: tuple[str, ...]
     roles: np.ndarray | None = None
-    descriptions: tuple[str, ...] | None = None
+    descriptions: Mapping[str, str] | None = None
     notes: tuple[str, ...] = ()
+
+    def describing(self, dataset: Dataset) -> dict[str, str]:
+        """Return the descriptions of the classes that a dataset kept."""
+        return {name: self.descriptions[name] for name in dataset.classes} if self.descriptions else {}
 
 
 def read_classes(table: Table) -> Classes:
@@ -47,7 +52,7 @@ def read_classes(table: Table) -> Classes:
         vectors=found.values,
         attributes=found.names,
         roles=np.array(roles) if roles else None,
-        descriptions=tuple(descriptions) if descriptions else None,
+        descriptions=dict(zip(names, descriptions, strict=True)) if descriptions else None,
         notes=found.notes,
     )
 

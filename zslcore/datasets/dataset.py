@@ -40,6 +40,8 @@ class Dataset:
         The arguments with which ``load`` opens this dataset again; empty for one that exists only in memory.
     encoder
         The model and preprocessing that turned photographs into ``features``, as JSON values.
+    feature_names
+        The titles of the feature columns, if the samples came as a table.
     notes
         What reading the files left out or assumed, one sentence each.
     """
@@ -60,6 +62,7 @@ class Dataset:
     description: str = ""
     source: Mapping[str, Any] = field(default_factory=dict)
     encoder: Mapping[str, Any] | None = None
+    feature_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -1,19 +1,18 @@
 """Class vectors for classes that have no attributes: their names or descriptions, encoded."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.defaults import TEXT_MODEL
-from zslcore.datasets.names import words
-from zslcore.errors import ZslError
+from zslcore.datasets.names import Names, words
 from zslcore.progress import Progress, reporting
 
 
 def with_text_vectors(
     dataset: Dataset,
-    descriptions: Sequence[str] | None = None,
+    descriptions: Mapping[str, str] | None = None,
     model: str = TEXT_MODEL,
     *,
     device: str = "auto",
@@ -22,9 +21,9 @@ def with_text_vectors(
     """Return a copy whose class vectors encode each class's name, followed by its description if it has one."""
     from zslcore.features.encoders import encode_texts
 
-    about = descriptions or [""] * len(dataset.classes)
-    if len(about) != len(dataset.classes):
-        raise ZslError(f"There are {len(about)} descriptions for {len(dataset.classes)} classes; give one a class.")
+    lookup, about = Names(dataset.classes, "the dataset"), [""] * len(dataset.classes)
+    for name, description in (descriptions or {}).items():
+        about[lookup.find(name, "Descriptions", "correct the name")] = description
     texts = [
         f"{words(name)}: {more}" if more else words(name) for name, more in zip(dataset.classes, about, strict=True)
     ]
@@ -35,4 +34,5 @@ def with_text_vectors(
         class_vectors=vectors,
         attribute_names=tuple(f"text {number + 1}" for number in range(vectors.shape[1])),
         vectors_name=f"{'descriptions' if any(about) else 'names'} ({Path(model).name})",
+        source={},  # the old arguments would open it with the old vectors
     )

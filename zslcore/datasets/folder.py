@@ -83,13 +83,14 @@ def write_folder(dataset: Dataset, path: AnyPath) -> Path:
 
 
 def write_files(
-    dataset: Dataset, folder: Path, images: list[str] | None, descriptions: tuple[str, ...] | None = None
+    dataset: Dataset, folder: Path, images: list[str] | None, descriptions: dict[str, str] | None = None
 ) -> None:
     """Write the three files into an existing folder. ``images`` are paths inside it."""
     import pandas as pd
 
-    about_classes = {"class": dataset.classes, "role": dataset.roles, "description": descriptions}
-    known = pd.DataFrame({title: cells for title, cells in about_classes.items() if cells is not None})
+    known = pd.DataFrame({"class": dataset.classes, "role": dataset.roles})
+    if descriptions:
+        known["description"] = known["class"].map(descriptions)
     vectors = pd.DataFrame(dataset.class_vectors, columns=list(dataset.attribute_names))
     write_table(pd.concat([known, vectors], axis=1), folder / "classes.csv")
 

@@ -1,7 +1,7 @@
 """New samples for a fitted model to classify."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from zslcore.datasets import tables
 from zslcore.datasets.archives import unpacked
 from zslcore.datasets.files import AnyPath, Folder, existing
+from zslcore.datasets.names import key
 from zslcore.datasets.photographs import encode_photographs, find_photographs
 from zslcore.datasets.samples import NUMPY_SUFFIXES, read_sample_file
 from zslcore.errors import ZslError
@@ -21,6 +22,7 @@ def read_samples(
     encoder: Mapping[str, Any] | None = None,
     *,
     dimensions: int | None = None,
+    feature_names: Sequence[str] = (),
     device: str = "auto",
     progress: Progress | None = None,
     note: Callable[[str], object] = warnings.warn,
@@ -36,6 +38,8 @@ def read_samples(
         The ``Dataset.encoder`` of the data that the model learned from; photographs need it.
     dimensions
         The number of features that the model expects.
+    feature_names
+        The ``Dataset.feature_names`` that the model learned from. A table with these columns is read in this order.
     note
         Called with a sentence for each column or file that is left out.
     """
@@ -43,6 +47,12 @@ def read_samples(
     if path.is_file() and path.suffix.lower() in (*tables.SUFFIXES, *NUMPY_SUFFIXES, ".txt"):
         samples = read_sample_file(path)
         features, notes = samples.features, samples.notes
+        columns, wanted = (
+            {key(title): column for column, title in enumerate(samples.columns)},
+            list(map(key, feature_names)),
+        )
+        if len(columns) == features.shape[1] and sorted(wanted) == sorted(columns):
+            features = features.take([columns[title] for title in wanted], axis=1)
         names = samples.names or [str(row + 1) for row in range(len(features))]
     elif not encoder:
         raise ZslError(

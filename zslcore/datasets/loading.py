@@ -93,7 +93,7 @@ def load(
         dataset, arguments["unseen"] = choose_unseen(dataset, unseen), storable(unseen)
     if isinstance(class_vectors, str) and class_vectors.partition(":")[0] == "names":
         model = class_vectors.partition(":")[2] or TEXT_MODEL
-        dataset = with_text_vectors(dataset, classes.descriptions if classes else None, model)
+        dataset = with_text_vectors(dataset, classes.describing(dataset) if classes else None, model)
         arguments["class_vectors"] = class_vectors
     elif class_vectors:
         path = folder.file(class_vectors)

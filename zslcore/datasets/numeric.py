@@ -53,7 +53,7 @@ def numbers(table: Table, needed: np.ndarray | None = None) -> Numbers:
         except ValueError:
             tidy = [_tidy(cell) for cell in cells.tolist()]
             given = tidy if needed is None else [cell for cell, wanted in zip(tidy, needed, strict=True) if wanted]
-            if any(given) and not any(re.match(r"\W{0,2}\d", cell) for cell in given):
+            if not any(re.match(r"\W{0,2}\d", cell) for cell in given):
                 prose.append(title)
             else:
                 written[column] = tidy
@@ -71,8 +71,8 @@ def numbers(table: Table, needed: np.ndarray | None = None) -> Numbers:
     for column in order:
         for row in np.flatnonzero(~np.isfinite(values[column]))[:1]:
             raise _not_a_number(table, int(row), column)
-    kinds = (("identifiers", identifiers), ("text", prose))
-    notes = tuple(f"{table.name}: columns of {kind} are not used: {listed(names)}." for kind, names in kinds if names)
+    kinds = (("of identifiers", identifiers), ("without numbers", prose))
+    notes = tuple(f"{table.name}: columns {kind} are not used: {listed(names)}." for kind, names in kinds if names)
     matrix = np.stack([values[c] for c in order], axis=1) if order else np.empty((len(table.rows), 0), np.float32)
     return Numbers(matrix, tuple(table.header[column] for column in order), notes)
 

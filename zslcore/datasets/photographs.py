@@ -162,9 +162,10 @@ def from_images(
         model = ImageEncoder(encoder, device)
         encoded = encode_photographs(paths, top, model, report, written)
         dataset = replace(gather(encoded.kept, encoded.features), encoder=model.record)
+        descriptions = described.describing(dataset)
         if not described.attributes:
-            dataset = with_text_vectors(dataset, described.descriptions, text_encoder, device=device, progress=report)
-        write_files(dataset, written, encoded.thumbnails, described.descriptions)
+            dataset = with_text_vectors(dataset, descriptions, text_encoder, device=device, progress=report)
+        write_files(dataset, written, encoded.thumbnails, descriptions)
     return replace(load(Path(out), confine=confine), notes=(*dataset.notes, *encoded.unreadable))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from zslcore.datasets.arrays import matrix, read_numpy, texts
 from zslcore.datasets.numeric import numbers
-from zslcore.datasets.tables import TEXT, Table, read_table
+from zslcore.datasets.tables import NAME_COLUMNS, TEXT, Table, read_table
 from zslcore.errors import ZslError
 
 NUMPY_SUFFIXES = (".npz", ".npy")
@@ -32,7 +32,7 @@ class Samples:
 def from_table(table: Table, features: np.ndarray | None = None) -> Samples:
     """Read a table of samples, whose numeric columns are the features unless those are given."""
     labels, split, images = table.take("class"), table.choices("split", SPLITS), table.take("image")
-    names = table.take("sample", "name", "id", "sample id", "image id", "file", "file name") or images
+    names = table.take(*NAME_COLUMNS) or images
     names = [name or str(row + 1) for row, name in enumerate(names)] if names else None
     if features is not None:
         return Samples(table, features, labels, split, names, images)

@@ -1,6 +1,7 @@
 """Reading a table from text, a workbook, Parquet or a data frame, with every cell as it was typed."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+NAME_COLUMNS = ("sample", "name", "id", "sample id", "image id", "file", "file name")
 TEXT = np.dtypes.StringDType()
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp1253", "cp932")
 _TITLE_ROWS = 30
@@ -128,7 +130,8 @@ def _text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         start = "".join(line[:4000].rstrip("\r\n") + "\n" for line in islice(filter(str.strip, file), 40))
         if not start:
             return
-        dialect = clevercsv.Sniffer().sniff(start, delimiters=[",", ";", "\t", "|"])
+        separators = ",;\t| " if path.suffix.lower() == ".txt" else ",;\t|"  # numpy.savetxt writes spaces
+        dialect = clevercsv.Sniffer().sniff(start, delimiters=list(separators))
         file.seek(0)
         rows = csv.reader(file, delimiter=(dialect and dialect.delimiter) or ",", skipinitialspace=True)
         for number, row in enumerate(rows, 1):
@@ -191,9 +194,12 @@ def _from_rows(name: str, rows: _Rows) -> Table:
 
 
 def _is_data(row: list[str]) -> bool:
-    """Say whether a first row is numbers, other than the 0, 1, 2 with which pandas heads its columns."""
+    """Say whether a first row is a sample: numbers, perhaps after its name, but not pandas' titles 0, 1, 2."""
+    if not row[0] or any(key(cell) in ("class", "image", *map(key, NAME_COLUMNS)) for cell in row):
+        return False
+    cells = row if re.match(r"[+-]?\.?\d[\d.,eE+-]*$", row[0]) else row[1:]
     try:
-        values = [float(cell.replace(",", ".")) for cell in row]
+        count = len([float(cell.replace(",", ".")) for cell in cells])
     except ValueError:
         return False
-    return row not in ([str(start + step) for step in range(len(values))] for start in (0, 1))
+    return cells not in ([str(start + step) for step in range(count)] for start in (0, 1))
