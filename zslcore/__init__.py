@@ -1,0 +1,7 @@
+"""A workbench for zero-shot learning. The names in ``__init__.pyi`` are imported when first used."""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

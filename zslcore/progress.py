@@ -12,6 +12,11 @@ def silent(stage: str, done: float) -> None:
     """Ignore progress."""
 
 
+def within(progress: Progress, stage: str, part: int, parts: int, moving: bool = True) -> Progress:
+    """Return the callback for one of several equal parts of a stage; unless ``moving``, it stays at its start."""
+    return lambda _, done: progress(stage, (part + done * moving) / parts)
+
+
 @contextmanager
 def reporting(progress: Progress | None) -> Iterator[Progress]:
     """Yield ``progress``; for None, a bar that appears in a terminal or notebook once the work has taken a second."""

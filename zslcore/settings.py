@@ -30,6 +30,8 @@ class Setting:
         Values that ``--tune`` searches.
     paper
         The default in the paper's recipe, where that differs.
+    share_of
+        ``seen`` or ``unseen`` for a count that validation scales with the number of such classes.
     when
         The setting has an effect only while these other settings have one of the given values.
     """
@@ -46,6 +48,7 @@ class Setting:
     steps: tuple[float, ...] = ()
     tune: tuple[Any, ...] = ()
     paper: Any = None
+    share_of: str = ""
     when: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
 
     def parse(self, value: Any) -> Any:
@@ -95,3 +98,14 @@ def resolve(declared: Iterable[Setting], given: Mapping[str, Any], owner: str) -
     values = {name: table[name].parse(value) for name, value in given.items()}
     recipe = values.get("recipe", "fast")
     return {name: values.get(name, setting.default_in(recipe)) for name, setting in table.items()}
+
+
+def assignments(texts: Iterable[str]) -> dict[str, str]:
+    """Split typed ``NAME=VALUE`` texts. Names may be in any letter case and use hyphens."""
+    pairs = {}
+    for text in filter(str.strip, texts):
+        name, sign, value = text.partition("=")
+        if not sign:
+            raise ZslError(f"{text!r} is not of the form NAME=VALUE.")
+        pairs[name.strip().lower().replace("-", "_")] = value.strip()
+    return pairs

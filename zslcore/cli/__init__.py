@@ -1,0 +1,35 @@
+"""The ``zsl`` command. Its modules import the heavy libraries only inside a command, so that help is immediate."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+
+from zslcore import __version__
+from zslcore.cli import data, fitting
+from zslcore.errors import ZslError
+
+
+def parser() -> ArgumentParser:
+    """Return the parser of every command."""
+    top = ArgumentParser(prog="zsl", description="A workbench for zero-shot learning.")
+    top.add_argument("--version", action="version", version=f"zslcore {__version__}")
+    commands = top.add_subparsers(metavar="COMMAND", required=True)
+    for module in (fitting, data):
+        module.register(commands)
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A problem that the user can fix is one sentence on standard error."""
+    args = parser().parse_args(arguments)
+    try:
+        args.handler(args)
+    except BrokenPipeError:  # the reader, such as head, has all that it wants
+        return 0
+    except (ZslError, OSError) as error:
+        print(f"zsl: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("zsl: Stopped.", file=sys.stderr)
+        return 130
+    return 0

@@ -94,7 +94,7 @@ class Dataset:
     @cached_property
     def row_hashes(self) -> np.ndarray:
         """(N,) A hash of each sample's features. Sorting by it shuffles rows the same way whatever their order."""
-        hashes = (xxhash.xxh3_64_intdigest(row.tobytes()) for row in self.features)
+        hashes = (xxhash.xxh3_64_intdigest(np.ascontiguousarray(row).data) for row in self.features)
         return np.fromiter(hashes, np.uint64, len(self.features))
 
     @cached_property
@@ -130,6 +130,14 @@ class Dataset:
             )
         drawn = np.random.default_rng(seed).choice(candidates, count, replace=False)
         return self.with_unseen(np.concatenate([fixed, drawn]), f"random class split {seed}")
+
+    def with_unrelated(self, share: float, seed: int) -> "Dataset":
+        """Return a copy in which a random share of the unseen classes is dropped from the class list, as unrelated."""
+        unseen = np.flatnonzero(self.roles == "unseen")
+        dropped = np.random.default_rng(seed).choice(unseen, round(share * len(unseen)), replace=False)
+        roles = np.where(np.isin(np.arange(len(self.roles)), dropped), "unrelated", self.roles)
+        name = f"{self.split_name} with {len(dropped)} unseen classes as unrelated (draw {seed})"
+        return replace(self, roles=roles, split_name=name, source={})
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {role}" for role in ROLES if (count := (self.roles == role).sum()))

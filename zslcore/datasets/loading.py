@@ -15,10 +15,12 @@ from zslcore.datasets.descriptions import with_text_vectors
 from zslcore.datasets.files import AnyPath, Folder, existing, hidden
 from zslcore.datasets.folder import class_file, read_folder, sample_files
 from zslcore.datasets.names import listed, suggestion
+from zslcore.datasets.playground import playground
 from zslcore.datasets.splits import Unseen, choose_unseen, storable, with_roles
 from zslcore.datasets.tables import read_table
 from zslcore.datasets.xlsa import read_xlsa, sort_files
 from zslcore.errors import ZslError
+from zslcore.settings import assignments
 
 BUILT_IN = {"alphabets": "Alphabets", "playground": "Playground"}
 
@@ -38,6 +40,7 @@ def load(
     ----------
     source
         A built-in name, a fetched benchmark's name, or a folder. ``./cub`` and a ``Path`` always mean a folder.
+        ``playground:shift=1,overlap=0.5`` turns the synthetic dataset's knobs.
     splits
         An xlsa17 split file, a table of ``class`` and ``role``, or the name of a benchmark's split.
     class_vectors
@@ -64,7 +67,7 @@ def load(
         name = ""
     arguments: dict[str, Any] = {"source": name, "confine": confine}
     seeded, classes = "", None
-    if name in BUILT_IN:
+    if name in BUILT_IN or name.startswith("playground:"):
         if features_file or _is_matlab(splits):
             raise ZslError(f"{name} is built in, so it takes no features file and no .mat split file; leave it out.")
         folder, dataset = Folder(Path.cwd()), _built_in(name)
@@ -110,11 +113,7 @@ def _is_matlab(path: AnyPath | None) -> bool:
 
 
 def _built_in(name: str) -> Dataset:
-    if name == "alphabets":
-        return alphabets()
-    from zslcore.datasets.playground import playground
-
-    return playground()
+    return alphabets() if name == "alphabets" else playground(**assignments(name.partition(":")[2].split(",")))
 
 
 def _folder(source: AnyPath) -> Path:

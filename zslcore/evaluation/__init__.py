@@ -1,0 +1,1 @@
+"""Judging a method: validation on the seen classes, and diagnostics."""

@@ -1,0 +1,7 @@
+"""``python -m zslcore`` is ``zsl``."""
+
+import sys
+
+from zslcore.cli import main
+
+sys.exit(main())

@@ -1,0 +1,243 @@
+"""A fitted model with its predictions and scores. It holds all that its figures need, so it outlives its dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zslcore import metrics
+from zslcore.cache import fingerprint
+from zslcore.datasets import Dataset, read_samples
+from zslcore.datasets.files import AnyPath
+from zslcore.datasets.task import Task
+from zslcore.errors import ZslError
+from zslcore.experiments.record import Record
+from zslcore.methods import Method
+from zslcore.progress import Progress, reporting
+from zslcore.tensors import group_means, unit
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NONE_OF_THESE = "none of these"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """The result of ``run`` or ``open_run``. Classes are numbered as in ``classes``: the seen ones first.
+
+    Attributes
+    ----------
+    record
+        What produced the run: names, settings and where the data came from.
+    model
+        The fitted method, with its centres, clusters and snapshots.
+    pool : (m, d)
+        The test samples in the feature space, in the shuffled order that the method saw.
+    rows, truth, roles : (m,)
+        Each one's row in the dataset; its class, or -1; and ``seen``, ``unseen``, ``unrelated`` or ``unlabelled``.
+    class_vectors : (S + U, A)
+    sample_names
+        The names of the pool's samples, if the dataset has names.
+    dataset, task
+        None in a run that was opened from a file.
+    """
+
+    record: Record
+    model: Method
+    pool: Tensor
+    rows: np.ndarray
+    truth: np.ndarray
+    roles: np.ndarray
+    class_vectors: np.ndarray
+    sample_names: np.ndarray | None = None
+    dataset: Dataset | None = None
+    task: Task | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The class names."""
+        return self.record.classes
+
+    @property
+    def n_seen(self) -> int:
+        """S, the number of seen classes."""
+        return self.model.n_seen_
+
+    @property
+    def generalized(self) -> bool:
+        """Whether the pool was classified among all classes."""
+        return self.model.generalized_
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """The value of every setting."""
+        return self.record.settings
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of the data and the configuration."""
+        return fingerprint(self.record.fingerprint, self.record.method, sorted(self.settings.items()))
+
+    @cached_property
+    def _best(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.model.best(self.pool, self.generalized)
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        """(m,) Each pool sample's class. Among all classes, an unlabelled sample may get -1, "none of these"."""
+        score, index = self._best
+        if not self.generalized or self.model.threshold_ is None:
+            return index
+        return np.where((self.roles == "unlabelled") & (score < self.model.threshold_), -1, index)
+
+    @cached_property
+    def accuracies(self) -> dict[str, float | None]:
+        """``unseen_accuracy``, ``seen_accuracy`` and ``harmonic_mean`` in per cent; None where one does not apply."""
+        return metrics.accuracies(self.truth, self.predicted, self.n_seen)
+
+    @property
+    def unseen_accuracy(self) -> float | None:
+        """The mean accuracy over the unseen classes, or None without test labels."""
+        return self.accuracies["unseen_accuracy"]
+
+    @property
+    def seen_accuracy(self) -> float | None:
+        """The mean accuracy over the seen classes, in a generalized run."""
+        return self.accuracies["seen_accuracy"]
+
+    @property
+    def harmonic_mean(self) -> float | None:
+        """H, in a generalized run."""
+        return self.accuracies["harmonic_mean"]
+
+    @cached_property
+    def curve(self) -> metrics.SeenUnseenCurve | None:
+        """The seen-unseen curve of a generalized run. Its ``bias`` is on top of the calibrated one."""
+        if self.harmonic_mean is None:
+            return None
+        return metrics.SeenUnseenCurve.of(self.model.scores(self.pool, True).cpu().numpy(), self.truth, self.n_seen)
+
+    @cached_property
+    def real_centres(self) -> Tensor:
+        """(S + U, d) The unit mean of each class's pool samples, from the test labels; zero for a class without any."""
+        groups = torch.as_tensor(self.truth + 1, device=self.pool.device)
+        return unit(group_means(self.pool, groups, len(self.classes) + 1)[1:])
+
+    def summary(self) -> dict[str, Any]:
+        """Return the scores and what produced them, as JSON values. ``zsl run --json`` prints this."""
+        return self.record.summary(self.accuracies | {"ausuc": self.curve.area if self.curve else None})
+
+    def per_class(self) -> "pd.DataFrame":
+        """Return the role, sample count, prediction count and accuracy of each class that can be predicted."""
+        import pandas as pd
+
+        count = len(self.classes)
+        columns = {
+            "class": self.classes,
+            "role": np.where(np.arange(count) < self.n_seen, "seen", "unseen"),
+            "samples": np.bincount(self.truth + 1, minlength=count + 1)[1:],
+            "predicted": np.bincount(self.predicted + 1, minlength=count + 1)[1:],
+            "accuracy": metrics.class_accuracies(self.truth, self.predicted, count),
+        }
+        return pd.DataFrame(columns).iloc[0 if self.generalized else self.n_seen :]
+
+    def predictions(self) -> "pd.DataFrame":
+        """Return a row for each test sample, in the dataset's order. An unnamed one has its row number, from 1."""
+        import pandas as pd
+
+        columns = {
+            "sample": self.rows + 1 if self.sample_names is None else self.sample_names,
+            "predicted": np.append(self.classes, NONE_OF_THESE)[self.predicted],
+            "score": self._best[0],
+            "class": np.append(self.classes, "")[self.truth],
+            "role": self.roles,
+        }
+        if self.settings.get("filter_unrelated") and self.model.kept_ is not None:
+            columns["kept"] = self.model.kept_.cpu().numpy()
+        return pd.DataFrame(columns).iloc[np.argsort(self.rows)].reset_index(drop=True)
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        """The losses and accuracies at each snapshot. They are scored afterwards and never steer the training."""
+        import pandas as pd
+
+        model, rows = self.model, []
+        for step, epoch in enumerate([0] if model.epochs_ is None else model.epochs_.tolist()):
+            losses = (
+                {} if model.losses_ is None else dict(zip(model.loss_names, model.losses_[step].tolist(), strict=True))
+            )
+            scores = metrics.accuracies(self.truth, model.at(step).best(self.pool, self.generalized)[1], self.n_seen)
+            rows.append({"epoch": epoch, **losses, **scores})
+        return pd.DataFrame(rows, dtype=float).astype({"epoch": int}).dropna(axis=1, how="all")
+
+    def calibrated(self, progress: Progress | None = None) -> Method:
+        """Return the model, ready to classify among all classes."""
+        if self.model.threshold_ is None and self.task is not None:
+            with reporting(progress) as report:
+                self.model.calibrate(self.task, report)
+        return self.model
+
+    def predict(
+        self, samples: Any, *, only_unseen: bool = False, top: int = 3, progress: Progress | None = None, **reading: Any
+    ) -> "pd.DataFrame":
+        """Classify new samples, and return each one's class and top guesses with their scores.
+
+        Parameters
+        ----------
+        samples
+            An (n, D) array, tensor or data frame; or the path of a table, a NumPy file, a photograph, or a folder or
+            zip file of photographs.
+        only_unseen
+            Say that all samples belong to unseen classes. Otherwise any class, or "none of these", can be the answer.
+        **reading
+            ``note`` and ``confine`` of ``zslcore.datasets.read_samples``.
+        """
+        import pandas as pd
+
+        if top < 1:
+            raise ZslError(f"The number of guesses must be 1 or more, not {top}.")
+        record, names = self.record, None
+        if isinstance(samples, str | PathLike):
+            names, samples = read_samples(
+                samples,
+                record.encoder,
+                dimensions=self.model.n_features_in_,
+                feature_names=record.feature_names,
+                device=str(self.model.device),
+                progress=progress,
+                **reading,
+            )
+        elif isinstance(samples, pd.DataFrame) and record.feature_names:
+            names, titled = samples.index, samples.rename(columns=str)
+            samples = titled[list(record.feature_names)] if set(record.feature_names) <= set(titled) else samples
+        model = self.model if only_unseen else self.calibrated(progress)
+        candidates = len(self.classes) - self.n_seen * only_unseen
+        best = model.scores(model.transform(samples), not only_unseen).topk(min(top, candidates))
+        scores, guesses = best.values.cpu().numpy(), np.array(self.classes)[best.indices.cpu().numpy()]
+        rejected = scores[:, 0] < (-np.inf if only_unseen or model.threshold_ is None else model.threshold_)
+        columns = {
+            "sample": np.arange(len(scores)) + 1 if names is None else names,
+            "predicted": np.where(rejected, NONE_OF_THESE, guesses[:, 0]),
+        }
+        for rank in range(scores.shape[1]):
+            columns |= {f"guess_{rank + 1}": guesses[:, rank], f"score_{rank + 1}": scores[:, rank]}
+        return pd.DataFrame(columns)
+
+    def save(self, path: AnyPath | None = None, progress: Progress | None = None) -> Path:
+        """Write the run to a file, by default a new one among the app's saved runs, and return its path."""
+        from zslcore.experiments.store import save_run
+
+        return save_run(self, path, progress)
+
+    def __str__(self) -> str:
+        return self.record.describe(self.summary())
+
+    def __repr__(self) -> str:
+        return str(self)

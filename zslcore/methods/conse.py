@@ -1,0 +1,66 @@
+"""Norouzi et al., "Zero-Shot Learning by Convex Combination of Semantic Embeddings", ICLR 2014.
+
+A classifier of the seen classes votes on a sample; its class vector is then the mean of theirs, weighted by the votes.
+Inductive.
+"""
+
+from torch import Tensor
+
+from zslcore.cache import cached
+from zslcore.methods import linear
+from zslcore.methods.base import Method
+from zslcore.methods.problem import Problem
+from zslcore.progress import Progress
+from zslcore.settings import Setting
+from zslcore.tensors import unit
+
+
+class ConSE(Method):
+    """Class c scores ``cos(sum_t p(t | x) a_t, a_c)``, over the T likeliest seen classes of a logistic regression."""
+
+    name = "conse"
+    title = "ConSE"
+    settings = (
+        Setting(
+            "top",
+            "Voting classes",
+            "How many of the likeliest seen classes are combined.",
+            10,
+            int,
+            "T",
+            low=1,
+            steps=(1, 2, 3, 5, 10, 20, 50),
+            tune=(3, 10, 50),
+        ),
+        Setting(
+            "regularization",
+            "Regularization",
+            "The penalty on the seen classifiers' squared length, beside the loss summed over samples.",
+            0.1,
+            symbol="λ",
+            low=1e-3,
+            high=1e6,
+            steps=(0.01, 0.03, 0.1, 0.5, 1, 2, 8),
+        ),
+    )
+
+    def _fit(self, problem: Problem, progress: Progress) -> None:
+        penalty, count = self.params["regularization"], problem.n_seen
+
+        def train() -> Tensor:
+            design = linear.Design.of(problem.train)
+            loss = linear.Structured(problem.labels, design.x.new_zeros(count, count), temperature=1.0)
+            return linear.minimise(
+                design, loss, penalty, design.x.new_zeros(count, design.x.shape[1]), progress=progress
+            )
+
+        self.classifiers_, self.vectors_ = cached(("conse", problem.train_key, penalty), train), problem.vectors
+        # ConSE has no centres. The map draws a class among the seen classes whose vectors are most like its own.
+        likeness = problem.vectors @ problem.seen_vectors.T
+        self.centres_ = unit((3 * likeness / likeness.std().clamp(min=1e-6)).softmax(1) @ problem.seen_centres)
+
+    def _scores(self, x: Tensor) -> Tensor:
+        logits = x @ self.classifiers_[:, :-1].T + self.classifiers_[:, -1]
+        best = logits.topk(min(self.params["top"], self.n_seen_))
+        votes = logits.zero_().scatter_(1, best.indices, best.values.softmax(1))
+        return unit(votes @ self.vectors_[: self.n_seen_]) @ self.vectors_.T

@@ -1,0 +1,95 @@
+"""Refine: align the unseen centres with the pool's samples, not with clusters that were fixed beforehand.
+
+The pool is modelled as a mixture with one component a class. The kernel projection is the prior on the centres, so the
+class vectors decide which component is which class and hold a centre in place where samples are few. Transductive.
+"""
+
+from dataclasses import fields
+
+import torch
+
+from zslcore.methods import mixture, unrelated
+from zslcore.methods.base import Method
+from zslcore.methods.problem import Problem
+from zslcore.progress import Progress
+from zslcore.settings import Setting
+from zslcore.tensors import unit
+
+_DEFAULT = mixture.Options()
+
+
+class Refine(Method):
+    """Expectation-maximisation for ``x ~ sum_u pi_u exp(kappa x.c_u)`` with a Gaussian-process prior on the c_u."""
+
+    name = "refine"
+    title = "Refine"
+    transductive = True
+    loss_names = ("mixture loss",)
+    settings = (
+        Setting(
+            "trust",
+            "Trust in the pool",
+            "The weight of a large cluster's mean beside a weight of 1 for the centre that the class vector predicts.",
+            _DEFAULT.trust,
+            symbol="τ",
+            low=1e-3,
+            high=1000,
+            steps=(0.01, 0.1, 0.3, 0.5, 1, 2, 4, 10, 100),
+            tune=(1.0, 2.0, 4.0),
+        ),
+        Setting(
+            "concentration",
+            "Concentration",
+            "How sharply a sample is assigned to its nearest centre.",
+            _DEFAULT.concentration,
+            symbol="κ",
+            low=0.1,
+            high=1000,
+            steps=(5, 10, 20, 30, 40, 60, 100),
+            tune=(20.0, 40.0, 80.0),
+        ),
+        Setting(
+            "balance",
+            "Early balancing",
+            "How far the first half of the rounds pushes the classes towards equal sizes; 0 not at all, 1 fully.",
+            _DEFAULT.balance,
+            high=1,
+            steps=(0, 0.1, 0.2, 0.3, 0.5, 0.8, 1),
+        ),
+        Setting(
+            "rounds",
+            "Rounds",
+            "Rounds of assigning samples and moving centres; 0 leaves the inductive centres.",
+            _DEFAULT.rounds,
+            int,
+            high=200,
+            steps=(0, 1, 2, 4, 8, 12, 20, 40),
+        ),
+        Setting(
+            "ridge",
+            "Ridge",
+            "The kernel projection's penalty; more makes it smoother.",
+            _DEFAULT.ridge,
+            symbol="λ",
+            low=1e-6,
+            steps=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.3, 1),
+        ),
+        Setting("class_sizes", "Estimate class sizes", "Let large classes claim more doubtful samples.", True, bool),
+        Setting("rematch", "Rematch", "Match clusters to classes one to one again in every round.", True, bool),
+        Setting("leave_out", "Leave one out", "Keep a sample from voting for itself through its centre.", True, bool),
+        *unrelated.FILTER,
+    )
+
+    def _fit(self, problem: Problem, progress: Progress) -> None:
+        p = self.params
+        options = mixture.Options(**{field.name: p[field.name] for field in fields(mixture.Options)})
+        self.kept_ = unrelated.related(problem, p, lambda: unit(mixture.prior(problem, options.ridge)[0]), progress)
+        states = []
+        for state in mixture.fit(problem.keeping(self.kept_), options):
+            progress("Refining", len(states) / (options.rounds + 1))
+            states.append(state)
+        self.centres_ = torch.cat([problem.seen_centres, state.centres])
+        self.snapshots_ = torch.stack([state.centres for state in states])
+        self.epochs_, self.losses_ = torch.arange(len(states)), torch.stack([state.loss for state in states])[:, None]
+        if len(states) > 1:
+            self.clusters_, self.coupling_ = unit(state.means), (state.counts / state.counts.sum()).diag()

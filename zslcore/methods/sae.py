@@ -1,0 +1,41 @@
+"""Kodirov, Xiang and Gong, "Semantic Autoencoder for Zero-Shot Learning", CVPR 2017.
+
+One matrix encodes samples as class vectors and, transposed, decodes class vectors as samples. Inductive.
+"""
+
+import torch
+
+from zslcore.cache import cached
+from zslcore.methods.base import Method
+from zslcore.methods.problem import Problem
+from zslcore.progress import Progress
+from zslcore.settings import Setting
+from zslcore.tensors import group_sums, unit
+
+
+class SAE(Method):
+    """Minimises ``|X - A W|^2 + lambda |X W' - A|^2``, a Sylvester equation; the centres are the decoded vectors."""
+
+    name = "sae"
+    title = "SAE"
+    settings = (
+        Setting(
+            "encoder_weight",
+            "Encoder weight",
+            "The weight of encoding samples as class vectors, beside 1 for decoding them.",
+            1.0,
+            symbol="λ",
+            low=1e-4,
+            steps=(0.001, 0.01, 0.1, 0.3, 1, 3, 10, 100, 1000),
+            tune=(0.1, 0.3, 1.0, 3.0, 10.0),
+        ),
+    )
+
+    def _fit(self, problem: Problem, progress: Progress) -> None:
+        weight, seen = self.params["encoder_weight"], problem.seen_vectors
+        a, left = torch.linalg.eigh(seen.T @ (torch.bincount(problem.labels)[:, None] * seen))
+        b, right = cached(("eigenvectors", problem.train_key), lambda: tuple(torch.linalg.eigh(problem.gram())))
+        target = (1 + weight) * left.T @ seen.T @ group_sums(problem.train, problem.labels, problem.n_seen) @ right
+        scale = a[:, None] + weight * b
+        solution = torch.where(scale > 1e-7 * scale.max(), target / scale, 0)
+        self.centres_ = unit(problem.vectors @ left @ solution @ right.T)
