@@ -12,6 +12,8 @@ from .experiments import EXPERIMENTS as EXPERIMENTS
 from .experiments import Run as Run
 from .experiments import Sweep as Sweep
 from .experiments import baseline as baseline
+from .experiments import compare as compare
+from .experiments import diagnose as diagnose
 from .experiments import experiment as experiment
 from .experiments import open_run as open_run
 from .experiments import rerun as rerun
@@ -19,6 +21,7 @@ from .experiments import run as run
 from .experiments import saved_runs as saved_runs
 from .experiments import suggest_clusters as suggest_clusters
 from .experiments import sweep as sweep
+from .experiments import what_if as what_if
 from .methods import METHODS as METHODS
 from .methods import Method as Method
 from .methods import register as register

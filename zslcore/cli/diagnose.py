@@ -1,0 +1,25 @@
+"""``zsl diagnose``."""
+
+from argparse import Namespace
+from typing import Any
+
+import zslcore
+
+
+def register(subparsers: Any) -> None:
+    """Add the command."""
+    parser = subparsers.add_parser(
+        "diagnose", help="say where a saved run loses accuracy", description=_diagnose.__doc__
+    )
+    parser.set_defaults(handler=_diagnose)
+    parser.add_argument("run", metavar="RUN", help="a file from zsl run --save")
+    parser.add_argument("--class", dest="name", metavar="NAME", help="explain this unseen class")
+    parser.add_argument("--top", metavar="N", type=int, default=10, help="how many rows to list (default: 10)")
+    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+
+
+def _diagnose(args: Namespace) -> None:
+    """Say where a saved run loses accuracy, on which classes, and what to try."""
+    if args.top < 1:
+        raise zslcore.ZslError(f"--top must be 1 or more, not {args.top}.")
+    print(zslcore.diagnose(zslcore.open_run(args.run, args.device)).report(args.name, args.top))

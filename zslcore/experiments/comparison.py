@@ -1,0 +1,97 @@
+"""Runs beside each other."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from zslcore.experiments.record import Record
+from zslcore.experiments.result import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SCORES = ("unseen_accuracy", "seen_accuracy", "harmonic_mean", "ausuc", "validation_accuracy")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Two runs, with what differs in their settings and in their results."""
+
+    first: Run
+    second: Run
+
+    @property
+    def same_samples(self) -> bool:
+        """Whether both runs classified the same samples in the same order, so that one map can show both."""
+        a, b = self.first, self.second
+        same_data = a.record.pool_key == b.record.pool_key or a.record.fingerprint == b.record.fingerprint
+        return same_data and a.classes == b.classes and np.array_equal(a.rows, b.rows)
+
+    def settings(self) -> "pd.DataFrame":
+        """Return, as text, what differs in how the runs were made. A dash marks a setting that one does not use."""
+        import pandas as pd
+
+        a, b = _described(self.first), _described(self.second)
+        rows = [(name, a.get(name, "-"), b.get(name, "-")) for name in a | b if a.get(name) != b.get(name)]
+        return pd.DataFrame(rows, columns=["setting", "first", "second"])
+
+    def classes(self) -> "pd.DataFrame":
+        """Return the accuracy of each class that both runs scored, from the largest gain to the largest loss."""
+        first, second = (
+            run.per_class()[["class", "role", "accuracy"]].dropna().rename(columns={"accuracy": side})
+            for side, run in (("first", self.first), ("second", self.second))
+        )
+        table = first.merge(second, on=["class", "role"])
+        table["change"] = table["second"] - table["first"]
+        return table.sort_values("change", ascending=False, kind="stable").reset_index(drop=True)
+
+    def __str__(self) -> str:
+        changed = self.classes().query("change != 0").round(1)
+        tables = [table.to_string(index=False) for table in (self.settings(), changed) if not table.empty]
+        return "\n\n".join([str(self.first), str(self.second), *tables])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def compare(first: Run, second: Run) -> Comparison:
+    """Put two runs side by side."""
+    return Comparison(first, second)
+
+
+def _described(run: Run) -> dict[str, str]:
+    record, idle = run.record, {s.name for s in run.model.declared() if not s.applies(run.settings)}
+    about = {name: getattr(record, name) for name in ("dataset", "split", "class_vectors", "method")}
+    if str(record.source.get("source")).startswith("playground:"):
+        about["dataset"] = record.source["source"]
+    settings = {name: _shown(value) for name, value in run.settings.items() if name not in idle}
+    return about | settings
+
+
+def _shown(value: Any) -> str:
+    return "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
+def runs_table(runs: Iterable[tuple[Record, Mapping[str, Any]]]) -> "pd.DataFrame":
+    """Return a row for each record and summary: the scores that any of them has, and what produced them."""
+    import pandas as pd
+
+    rows = [
+        (
+            record.dataset,
+            record.method,
+            *(summary.get(name) for name in _SCORES),
+            ", ".join(f"{name}={_shown(value)}" for name, value in record.changed().items()),
+            record.class_vectors,
+            record.split,
+            *(record.settings.get(name) for name in ("features", "recipe")),
+            record.fit_seconds,
+            record.created,
+        )
+        for record, summary in runs
+    ]
+    origin = ["settings", "class_vectors", "split", "features", "recipe", "fit_seconds", "created"]
+    table = pd.DataFrame(rows, columns=["dataset", "method", *_SCORES, *origin]).astype(dict.fromkeys(_SCORES, float))
+    return table.drop(columns=[name for name in _SCORES[1:] if table[name].isna().all()])
