@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from zslcore import __version__
-from zslcore.cli import data, diagnose, fitting
+from zslcore.cli import app, data, diagnose, fitting
 from zslcore.errors import ZslError
 
 
@@ -14,7 +14,7 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(prog="zsl", description="A workbench for zero-shot learning.")
     top.add_argument("--version", action="version", version=f"zslcore {__version__}")
     commands = top.add_subparsers(metavar="COMMAND", required=True)
-    for module in (fitting, diagnose, data):
+    for module in (app, fitting, diagnose, data):
         module.register(commands)
     return top
 

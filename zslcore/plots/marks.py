@@ -1,0 +1,55 @@
+"""Traces that work on a map of two dimensions or of three."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from zslcore.plots import theme
+
+Trace = dict[str, Any]
+
+_GLYPHS = {"star": "★", "triangle-up": "▲"}  # Plotly has no such markers in three dimensions
+_LETTERS, _LETTER_PIXELS, _LINE_PIXELS = 22, 6.5, 20
+
+
+def _at(points: np.ndarray) -> Trace:
+    columns = dict(zip("xyz", np.ascontiguousarray(points.T, dtype=np.float32), strict=False))
+    return {"type": "scatter" if len(columns) == 2 else "scatter3d", **columns}
+
+
+def markers(points: np.ndarray, name: str, marker: dict[str, Any], hover: Sequence[str] | None = None) -> Trace:
+    """Return a trace of points. ``hover`` is already escaped."""
+    trace = _at(points) | {"name": name, "mode": "markers", "showlegend": True, "hovertext": hover, "hoverinfo": "text"}
+    if points.shape[1] == 2:
+        return trace | {"marker": marker, "unselected": {"marker": {"opacity": 0.25}}}
+    size, shape, opacity = marker.get("size", 6), marker.get("symbol"), marker.get("opacity", 1)
+    if isinstance(shape, str) and shape in _GLYPHS:
+        font = {"size": 1.3 * size, "color": marker["color"]}
+        text = {"mode": "text", "text": [_GLYPHS[shape]] * len(points), "textposition": "middle center"}
+        return trace | text | {"textfont": font, "name": f"{_GLYPHS[shape]} {name}"}
+    if np.ndim(opacity):  # one opacity serves a whole trace, so size shows the focus
+        size, opacity = size * (0.6 + 1.6 * opacity), 0.8
+    plain = {"symbol": "circle"} if np.ndim(shape) else {}  # crosses are drawn far larger than dots
+    return trace | {"marker": marker | plain | {"size": 0.6 * size, "opacity": opacity, "line": {"width": 0}}}
+
+
+def segments(starts: np.ndarray, ends: np.ndarray, name: str, line: dict[str, Any]) -> Trace:
+    """Return one trace of separate lines."""
+    points = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, starts.shape[1])
+    return _at(points) | {"name": name, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
+
+
+def labels(points: np.ndarray, names: Sequence[str], extent: np.ndarray, height: int) -> Trace:
+    """Return a trace that names the points in turn, leaving out any name that would cover an earlier one."""
+    pixels = points[:, :2] / (extent[:2] + 1e-9) * [1.2 * height, 0.8 * height]
+    widths = np.minimum([len(name) for name in names], _LETTERS) * _LETTER_PIXELS
+    kept: list[int] = []
+    for index in range(len(points)):
+        across, up = np.abs(pixels[kept] - pixels[index]).T
+        if not ((across < (widths[kept] + widths[index]) / 2) & (up < _LINE_PIXELS)).any():
+            kept.append(index)
+    trace = _at(points[kept]) | {"name": "Names", "mode": "text", "textposition": "top center", "hoverinfo": "skip"}
+    trace |= {"text": [f"{theme.escape(names[index], _LETTERS)}<br> " for index in kept], "showlegend": False}
+    flat = {"textfont": {"size": 13, "weight": 600, "shadow": "auto"}, "cliponaxis": False}
+    return trace | (flat if points.shape[1] == 2 else {})

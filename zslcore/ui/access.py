@@ -1,0 +1,116 @@
+"""What a visitor may read, write and delete.
+
+On the default address the visitor owns the machine. In a classroom, visitors read the built-in datasets, the fetched
+benchmarks, the ``--data`` folder and their own uploads; what they write lasts for their visit.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import streamlit as st
+
+from zslcore.datasets import IMAGE_MODEL, TEXT_MODEL, Entry, available
+from zslcore.errors import ZslError
+from zslcore.experiments import store
+from zslcore.paths import home
+from zslcore.ui.startup import classroom as classroom
+
+IMAGE_MODELS = (IMAGE_MODEL, "facebook/dinov2-small")
+FILE_OPTIONS = ("splits", "class_vectors", "features_file")
+
+
+def data_folder() -> Path | None:
+    """Return the folder that ``--data`` or ``ZSL_DATA`` names."""
+    return Path(folder).expanduser().resolve() if (folder := os.environ.get("ZSL_DATA")) else None
+
+
+def scratch() -> Path:
+    """Return a folder that is deleted when the visit ends."""
+    if "scratch" not in st.session_state:
+        st.session_state.scratch = TemporaryDirectory(prefix="zsl-visit-", ignore_cleanup_errors=True)
+    return Path(st.session_state.scratch.name).resolve()
+
+
+def uploads_folder() -> Path:
+    """Return the folder of the datasets that this visitor has uploaded or encoded."""
+    return (scratch() if classroom() else home().resolve()) / "datasets"
+
+
+def runs_folder() -> Path:
+    """Return the folder in which this visitor saves runs."""
+    return scratch() / "runs" if classroom() else store.runs_folder()
+
+
+def saved_runs() -> list[store.SavedRun]:
+    """List the visitor's own runs and then, in a classroom, the stored ones."""
+    return store.saved_runs(runs_folder()) + (store.saved_runs() if classroom() else [])
+
+
+def may_delete(run: Path) -> bool:
+    """Say whether a saved run is the visitor's own."""
+    return run.resolve().parent == runs_folder().resolve()
+
+
+def datasets() -> dict[str, Entry]:
+    """Return the datasets on offer, by the names that links use."""
+    entries = available(data_folder())
+    if uploads_folder().is_dir():
+        entries += [entry for entry in available(uploads_folder()) if entry.kind == "folder"]
+    named: dict[str, Entry] = {}
+    for entry in entries:
+        name = entry.title if entry.kind == "folder" else entry.source
+        while name in named:
+            name += "+"
+        named[name] = entry
+    return named
+
+
+def dataset_name(source: str) -> str:
+    """Return the name that links use for an argument of ``load``."""
+    return next((name for name, entry in datasets().items() if entry.source == source), source)
+
+
+def readable(path: str, *folders: Path) -> Path:
+    """Return a path that the visitor gave, if they may read it. A relative one is sought in ``folders`` first."""
+    roots = [root for root in (data_folder(), uploads_folder()) if root]
+    for candidate in [folder / path for folder in (*folders, *roots)] if path and "\0" not in path else []:
+        # Unlike Path.exists, os.path.exists takes any name.
+        if os.path.exists(candidate) and (  # noqa: PTH110
+            not classroom() or any(candidate.resolve().is_relative_to(root) for root in roots)
+        ):
+            return candidate.resolve()
+    if classroom():
+        raise ZslError(f"{path!r} is not among this classroom's data or your uploads; choose a dataset from the list.")
+    return Path(path)
+
+
+def check_model(model: object) -> None:
+    """Refuse, in a classroom, any encoder but the standard ones: a model's name can be a path."""
+    if classroom() and model not in (*IMAGE_MODELS, TEXT_MODEL):
+        raise ZslError(f"This classroom offers only the encoders {', '.join(IMAGE_MODELS)} and {TEXT_MODEL}.")
+
+
+def load_arguments(source: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn untrusted arguments of ``load``, from a link or a run's record, into ones that the visitor may use."""
+    given = str(source.get("source", ""))
+    entry = datasets().get(dataset_name(given))
+    folders = []
+    if given.startswith("playground:") or (entry and entry.kind != "folder"):
+        arguments: dict[str, Any] = {"source": given}
+    else:
+        folders = [Path(entry.source) if entry else readable(given)]
+        arguments = {"source": str(folders[0]) if classroom() or entry or folders[0].is_absolute() else given}
+    for option in FILE_OPTIONS:
+        if not (value := str(source.get(option) or "")):
+            continue
+        if option == "class_vectors" and value.partition(":")[0] == "names":
+            check_model(value.partition(":")[2] or TEXT_MODEL)
+        elif not (option == "splits" and entry and value in entry.splits):
+            value = str(readable(value, *folders))
+        arguments[option] = value
+    if unseen := source.get("unseen"):
+        arguments["unseen"] = tuple(map(str, unseen)) if isinstance(unseen, list | tuple) else str(unseen)
+    return arguments | ({"confine": True} if classroom() else {})

@@ -1,0 +1,149 @@
+"""The dataset, method, settings and run that the visitor has chosen."""
+
+import os
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from zslcore import experiments
+from zslcore.datasets import ChoiceNeeded, Dataset, load
+from zslcore.datasets.store import stamp
+from zslcore.errors import ZslError
+from zslcore.experiments import Run, declared
+from zslcore.experiments.configuration import Configuration
+from zslcore.methods import method_named
+from zslcore.progress import Progress
+from zslcore.settings import resolve
+from zslcore.ui import access, jobs, links, state, widgets
+from zslcore.ui.text import escape
+
+_LARGE, _HUGE = 10**7, 2 * 10**8  # numbers in a dataset's features
+_LONG_TRAINING = 400_000  # epochs times hidden units
+
+
+def source() -> dict[str, Any]:
+    """Return the chosen arguments of ``load``, unchecked."""
+    return links.to_source(st.session_state.choices)
+
+
+def dataset_choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the choices that select a dataset, and drop those that only fitted the last one."""
+    counts = {setting.name: None for setting in declared(method()) if setting.share_of}
+    named = {**arguments, "source": access.dataset_name(str(arguments["source"]))}
+    return {**counts, "focus": None, "unrelated_fraction": None, **links.of_source(named)}
+
+
+def method() -> str:
+    """Return the chosen method's name."""
+    try:
+        return method_named(state.get("method", links.DEFAULT_METHOD)).name
+    except ZslError as error:
+        widgets.dropped("method", error)
+        return links.DEFAULT_METHOD
+
+
+def settings() -> dict[str, Any]:
+    """Return the chosen method's settings that the visitor has changed and that apply: keywords for ``run``."""
+    table = declared(method())
+    given = {setting.name: value for setting in table if (value := widgets.chosen(setting)) is not None}
+    values = resolve(table, given, method())
+    return {setting.name: given[setting.name] for setting in table if setting.name in given and setting.applies(values)}
+
+
+def opened(arguments: Mapping[str, Any], slot: str = "dataset") -> Dataset | ChoiceNeeded | None:
+    """Load a dataset from untrusted arguments of ``load``, as a job. None means that it is not there yet."""
+    allowed = access.load_arguments(arguments)
+
+    def work(_: Progress) -> Dataset | ChoiceNeeded:
+        try:
+            dataset = load(**allowed)
+        except ChoiceNeeded as question:
+            return question
+        dataset.fingerprint  # noqa: B018 (hashing is slow on a large set, so do it here)
+        return dataset
+
+    return jobs.result(slot, ("dataset", *allowed.items(), _stamps(allowed)), work, "Opening the dataset", patience=2)
+
+
+def _stamps(arguments: Mapping[str, Any]) -> Hashable:
+    """Return what changes when one of the dataset's files does."""
+    paths = [Path(value) for value in arguments.values() if isinstance(value, str) and Path(value).is_absolute()]
+    try:
+        files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+        return tuple(stamp(file) for file in files if os.path.isfile(file))  # noqa: PTH113 (it takes any name)
+    except OSError:
+        return ()  # load says what is wrong
+
+
+def dataset() -> Dataset:
+    """Return the chosen dataset. Until it is open, draw the progress, question or error here and end the page."""
+    found = opened(source())
+    if isinstance(found, ChoiceNeeded):
+        if (answer := widgets.ask(found)) is not None:
+            state.put(**links.of_source(source() | {found.argument: answer}))
+            st.rerun()
+    elif found:
+        return found
+    st.stop()
+
+
+def is_slow(data: Dataset, values: Mapping[str, Any]) -> bool:
+    """Say whether a fit with these values of all settings should wait for the Train button."""
+    network = values.get("epochs", 0) * values.get("hidden", 0) * (values.get("projection") == "network")
+    phantoms = values.get("learn_phantoms") or values.get("n_phantoms")
+    limit = _LARGE if phantoms else _HUGE
+    return values["recipe"] == "paper" or network > _LONG_TRAINING or data.features.size > limit
+
+
+def run(data: Dataset) -> Run | None:
+    """Return the run of the chosen method and settings on ``data``.
+
+    A quick fit, or the one that a link asks for, starts at once; a slow one waits for the Train button, which is drawn
+    here, as are progress and errors. Meanwhile the visitor's previous run on this dataset is returned, or None.
+    """
+    name, given = method(), settings()
+    configuration, visit = Configuration.of(name, given), st.session_state
+    key = ("run", data.fingerprint, repr(data.source), name, *configuration.settings.items())
+
+    def work(progress: Progress) -> Run:
+        result = experiments.run(data, name, progress=progress, **given)
+        result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
+        return result
+
+    wanted = visit.setdefault("wanted", key) == key or jobs.known(key) or not is_slow(data, configuration.settings)
+    if not wanted:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Train", type="primary", icon=":material/play_arrow:", on_click=_train, args=(key,))
+            st.caption("These settings take a while, so they wait for Train. Any result below is the previous one.")
+    elif result := jobs.result("run", key, work, f"Training {configuration.method.title}"):
+        visit.shown = (data.fingerprint, result)
+    if wanted:
+        visit.wanted = key
+    fingerprint, shown = visit.get("shown", ("", None))
+    return shown if fingerprint == data.fingerprint else None
+
+
+def _train(key: Hashable) -> None:
+    st.session_state.wanted = key
+    jobs.forget("run")
+
+
+def open_in_explore(
+    name: str, values: Mapping[str, Any], arguments: Mapping[str, Any] | None = None, page: str = "explore"
+) -> None:
+    """Switch to a page with this method and settings, and the dataset of these ``load`` arguments if given."""
+    st.session_state.pop("wanted", None)
+    state.go(page, **(dataset_choices(arguments) if arguments else {}) | links.of_method(name, values))
+
+
+def save_button(result: Run) -> None:
+    """Draw the button that adds a run to the visitor's saved runs."""
+    folder, saving = access.runs_folder(), st.session_state.setdefault("saving", {})
+    if st.button("Save run", icon=":material/bookmark_add:", help="Keep this run, to compare it or predict with it."):
+        saving[result.key] = experiments.store.new_path(result, folder)
+    if path := saving.get(result.key):
+        if jobs.result("save", path, lambda progress: result.save(path, progress), "Saving"):
+            st.toast(f"Saved as {escape(path.stem)}", icon=":material/check:")
+            del saving[result.key]

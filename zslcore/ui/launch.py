@@ -1,0 +1,34 @@
+"""Starting the app's server."""
+
+import os
+import socket
+from pathlib import Path
+
+from zslcore.errors import ZslError
+from zslcore.paths import BUNDLE
+
+
+def free_port(host: str = "127.0.0.1", port: int = 0) -> int:
+    """Return ``port``, or for 0 any port, if a server can listen there."""
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return probe.getsockname()[1]
+    except (OSError, OverflowError) as error:
+        place = f"{host}, port {port}" if port else host
+        reason = os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else "no such address"
+        raise ZslError(f"The app cannot listen on {place} ({reason}); choose another --port or --host.") from None
+
+
+def serve(port: int | None = None, host: str = "127.0.0.1", data: str | None = None, *, browser: bool = True) -> None:
+    """Serve the app until the process is stopped."""
+    if data is not None:
+        if not (folder := Path(data).expanduser().resolve()).is_dir():
+            raise ZslError(f"{data} is not a folder; give --data the folder that holds your datasets.")
+        os.environ["ZSL_DATA"] = str(folder)
+    free_port(host, port or 0)
+    options = [f"--server.address={host}", "--browser.gatherUsageStats=false"]
+    options += [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * (not browser)
+
+    from streamlit.web.cli import main
+
+    main(["run", str(BUNDLE / "app.py"), *options], prog_name="streamlit", standalone_mode=False)

@@ -1,0 +1,41 @@
+"""A dataset, a method and its settings, written as the choices that an address holds."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from zslcore.experiments import declared
+from zslcore.methods import METHODS
+
+DEFAULT_DATASET, DEFAULT_METHOD = "alphabets", "wdvsc"
+OPTIONS = ("splits", "class_vectors", "features_file", "unseen")
+
+
+def of_source(source: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the choices that stand for arguments of ``load``."""
+    choices = {"dataset": None if source["source"] == DEFAULT_DATASET else source["source"]}
+    choices |= {option: source.get(option) for option in OPTIONS}
+    if isinstance(choices["unseen"], list | tuple):
+        choices["unseen"] = json.dumps(choices["unseen"], ensure_ascii=False)
+    return choices
+
+
+def to_source(choices: Mapping[str, str]) -> dict[str, Any]:
+    """Undo ``of_source``."""
+    source: dict[str, Any] = {"source": choices.get("dataset") or DEFAULT_DATASET}
+    source |= {option: choices[option] for option in OPTIONS if choices.get(option)}
+    if source.get("unseen", "").startswith("["):
+        with suppress(ValueError):
+            source["unseen"] = json.loads(source["unseen"])
+    return source
+
+
+def of_method(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the choices that stand for a method with these settings, and the defaults for all others."""
+    choices: dict[str, Any] = {setting.name: None for name in METHODS for setting in declared(name)}
+    recipe = settings.get("recipe", "fast")
+    for setting in declared(method):
+        if setting.name in settings and settings[setting.name] != setting.default_in(recipe):
+            choices[setting.name] = settings[setting.name]
+    return choices | {"method": None if method == DEFAULT_METHOD else method}

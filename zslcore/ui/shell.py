@@ -1,0 +1,44 @@
+"""The frame around every page."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from zslcore.errors import ZslError
+from zslcore.paths import BUNDLE
+from zslcore.ui import startup, state
+from zslcore.ui.text import escape
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] {padding: 4.2rem 1.6rem 2rem}
+[data-testid="stSidebarHeader"] {margin-bottom: 0}
+[data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
+[data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] {gap: 0.7rem}
+</style>"""
+_LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 132 32" width="132" height="32">
+<path d="M7 24 20 12" stroke="#8a8fa3" stroke-width="2"/>
+<rect x="2" y="19" width="10" height="10" rx="2" fill="#e8833a"/>
+<path d="m20 2 2.9 6.2 6.8.8-5 4.7 1.3 6.7-6-3.3-6 3.3 1.3-6.7-5-4.7 6.8-.8z" fill="#666ee8"/>
+<text x="37" y="24" font-family="sans-serif" font-size="21" font-weight="700" fill="#666ee8">zslcore</text></svg>"""
+
+
+def navigate(pages: Iterable[tuple[str, str, str]]) -> None:
+    """Run the current one of ``pages``: a name in ``pages/``, an icon and a line of help each.
+
+    A ``ZslError`` that a page lets through is shown as its one sentence.
+    """
+    listed = [
+        st.Page(path, title=name.capitalize(), icon=f":material/{icon}:", help=about)
+        for name, icon, about in pages
+        if (path := BUNDLE / "pages" / f"{name}.py").is_file()
+    ]
+    page = st.navigation(listed, position="top")
+    st.set_page_config(page_title=f"{page.title} · zslcore", page_icon=_LOGO.replace("132", "32"), layout="wide")
+    st.logo(_LOGO)
+    st.html(_STYLE)
+    state.begin(page.title)
+    startup.imported()
+    try:
+        page.run()
+    except ZslError as error:
+        st.error(escape(str(error)), icon=":material/error:")

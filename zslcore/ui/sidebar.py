@@ -1,0 +1,149 @@
+"""The sidebar in which pages choose the dataset, the method and its settings."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from zslcore.datasets import Dataset
+from zslcore.datasets.playground import KNOBS
+from zslcore.experiments import EXPERIMENT, declared, suggest_clusters
+from zslcore.methods import METHODS
+from zslcore.methods.base import COMMON
+from zslcore.settings import Setting, assignments, resolve
+from zslcore.ui import access, current, jobs, links, state, widgets
+from zslcore.ui.text import escape
+
+_IN_FRONT = 2  # a method's first settings are always in view, and so are these:
+_ALSO_IN_FRONT = ("projection", "learn_phantoms", "filter_unrelated", "filter_rule")
+_STOPS = 60
+
+
+def draw(*, method: bool = True, hide: Collection[str] = ()) -> Dataset:
+    """Draw the sidebar, and return the chosen dataset as ``current.dataset`` does.
+
+    Without ``method``, only the dataset is offered. ``hide`` names settings to leave out, or ``method`` for its box.
+    """
+    with st.sidebar:
+        _dataset()
+    with st.container():
+        data = current.dataset()
+    if method:
+        with st.sidebar:
+            _settings(data, hide)
+    return data
+
+
+def _dataset() -> None:
+    entries, source = access.datasets(), current.source()
+    given = access.dataset_name(source["source"])
+    name = "playground" if given.startswith("playground:") else given
+    titles = {key: entry.title + "+" * (len(key) - len(key.rstrip("+"))) for key, entry in entries.items()}
+    st.selectbox(
+        "Dataset",
+        dict.fromkeys([*entries, name]),
+        format_func=lambda key: titles.get(key, Path(key).name or key),
+        help="Add your own, or the standard benchmarks, on the Data page.",
+        **state.linked("dataset", name, links.DEFAULT_DATASET, lambda new: current.dataset_choices({"source": new})),
+    )
+    if name in entries and entries[name].splits and source.get("splits", "proposed") in entries[name].splits:
+        widgets.choice("splits", "Split", entries[name].splits, help="Which classes are unseen.")
+    elif changed := [f"{option.replace('_', ' ')}" for option in links.OPTIONS if option in source]:
+        st.caption(f"With its own {' and '.join(changed)}; see the Data page.")
+    if name == "playground":
+        _knobs(given)
+
+
+def _knobs(source: str) -> None:
+    """Draw the synthetic dataset's knobs, which are part of its name."""
+    values = resolve(KNOBS, assignments(source.partition(":")[2].split(",")), "playground")
+
+    def turn(name: str) -> None:
+        new = values | {name: st.session_state[f"knob-{name}"]}
+        changed = ",".join(f"{k.name}={state.text(new[k.name])}" for k in KNOBS if new[k.name] != k.default)
+        state.put(dataset=f"playground:{changed}".rstrip(":"))
+
+    with st.expander("Synthetic data", expanded=True):
+        for knob in KNOBS:
+            st.session_state[f"knob-{knob.name}"] = values[knob.name]
+            stops = sorted({knob.kind(step) for step in (*knob.steps, values[knob.name])})
+            more: dict[str, Any] = {"key": f"knob-{knob.name}", "on_change": turn, "args": (knob.name,)}
+            st.select_slider(knob.label, stops, format_func=state.text, help=escape(knob.help), **more)
+
+
+def _carried(new: str) -> dict[str, Any]:
+    """Return the choices for another method: it keeps the settings that mean the same to both."""
+    before = {(setting.name, setting.label, setting.default) for setting in declared(current.method())}
+    same = {setting.name for setting in declared(new) if (setting.name, setting.label, setting.default) in before}
+    return links.of_method(new, {name: value for name, value in current.settings().items() if name in same})
+
+
+def _settings(data: Dataset, hide: Collection[str]) -> None:
+    name = current.method()
+    if "method" not in hide:
+        st.selectbox(
+            "Method",
+            METHODS,
+            format_func=lambda key: getattr(METHODS[key], "title", key),
+            help=escape((METHODS[name].__doc__ or name).strip().splitlines()[0].replace("``", "")),
+            **state.linked("method", name, links.DEFAULT_METHOD, _carried),
+        )
+    values = resolve(declared(name), current.settings(), name)
+    if "unrelated" not in data.roles and not values["unrelated_fraction"]:
+        hide = {*hide, "unrelated_fraction"}
+
+    def shown(settings: tuple[Setting, ...]) -> list[Setting]:
+        return [_with_stops(s, data) for s in settings if s.applies(values) and s.name not in hide]
+
+    own = shown(METHODS[name].settings)
+    front = [s for place, s in enumerate(own) if place < _IN_FRONT or s.name in _ALSO_IN_FRONT]
+    for setting in front:
+        widgets.setting(setting, values["recipe"])
+        if setting.share_of == "unseen":
+            _suggestion(setting, data, values)
+    groups = {
+        "More settings": [setting for setting in own if setting not in front],
+        "Features and recipe": shown(COMMON),
+        "Test pool": shown(EXPERIMENT),
+    }
+    for title, settings in groups.items():
+        if settings:
+            with st.expander(title, key=f"group-{title}"):
+                for setting in settings:
+                    widgets.setting(setting, values["recipe"])
+    defaults = links.of_method(name, {})
+    untouched = not current.settings()
+    st.button(
+        "Reset settings",
+        type="tertiary",
+        icon=":material/undo:",
+        disabled=untouched,
+        on_click=state.put,
+        kwargs=defaults,
+    )
+
+
+def _with_stops(setting: Setting, data: Dataset) -> Setting:
+    """Give a count of classes, such as K, slider stops up to twice the number that the dataset has."""
+    if not setting.share_of or setting.steps:
+        return setting
+    count = int((data.roles == setting.share_of).sum())
+    stops = np.linspace(setting.low, min(2 * count, setting.high), _STOPS + 1).round()
+    return replace(setting, steps=(*stops.tolist(), max(count, setting.low)))
+
+
+def _suggestion(setting: Setting, data: Dataset, values: dict[str, Any]) -> None:
+    shared = {s.name: values[s.name] for s in (*COMMON, *EXPERIMENT)}
+    key = ("suggest", data.fingerprint, *shared.items())
+    about = "Estimate how many classes the pool holds, without looking at its labels."
+    if st.button(f"Suggest {setting.symbol}", type="tertiary", icon=":material/auto_awesome:", help=about):
+        st.session_state.suggesting = key
+    if st.session_state.get("suggesting") == key:
+        count = jobs.result("suggest", key, lambda _: suggest_clusters(data, **shared), "Counting")
+        if count is not None:
+            del st.session_state["suggesting"]
+            state.put(**{setting.name: count})
+            st.rerun()

@@ -1,0 +1,125 @@
+"""Widgets whose values live in the address. Those of settings are generated from their declarations."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from zslcore.datasets import ChoiceNeeded
+from zslcore.errors import ZslError
+from zslcore.settings import Setting
+from zslcore.ui import state
+from zslcore.ui.text import escape
+
+T = TypeVar("T")
+
+_AUTO = "auto"
+_SEGMENT_LETTERS = 26  # choices that are longer than this together do not fit side by side
+
+
+def dropped(name: str, error: ZslError) -> None:
+    """Forget an unusable choice that came from a link, and say so."""
+    st.toast(f"{escape(error)} The default is used.", icon=":material/link_off:", duration="long")
+    state.put(**{name: None})
+
+
+def chosen(setting: Setting, name: str = "") -> Any:
+    """Return the value that the visitor gave a setting, or None."""
+    name = name or setting.name
+    try:
+        return setting.parse(state.get(name)) if state.get(name) else None
+    except ZslError as error:
+        dropped(name, error)
+        return None
+
+
+def choice(
+    name: str,
+    label: str,
+    options: Iterable[T],
+    default: Any = ...,
+    *,
+    widget: Callable[..., Any] = st.selectbox,
+    also: state.Also | None = None,
+    **more: Any,
+) -> T:
+    """Draw a ``widget`` that picks one option, by default the first, and keep the pick in the address as ``name``.
+
+    A ``default`` of None makes a select box that can be cleared. Select boxes show their options as plain text; other
+    widgets read them as Markdown.
+    """
+    options = list(options)
+    default = options[0] if default is ... else default
+    value = {state.text(option): option for option in options}.get(state.get(name), default)
+    if widget is st.segmented_control:
+        more["required"] = True
+    if default is None:
+        more["index"] = None
+    return widget(label, options, **state.linked(name, value, default, also), **more)
+
+
+def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:
+    """Draw a switch, and keep it in the address as ``name``."""
+    value = {"true": True, "false": False}.get(state.get(name).lower(), default)
+    return st.toggle(label, **state.linked(name, value, default), **more)
+
+
+def title(setting: Setting) -> str:
+    """Return a setting's label with the paper's symbol, as plain text."""
+    return f"{setting.label} {setting.symbol}".strip().replace("R_n", "Rₙ")
+
+
+def setting(declaration: Setting, recipe: str = "fast", name: str = "", also: state.Also | None = None) -> Any:
+    """Draw a setting's widget and return its value. The address holds it under ``name``, by default its own."""
+    name, default = name or declaration.name, declaration.default_in(recipe)
+    given = chosen(declaration, name)
+    value, label = default if given is None else given, escape(title(declaration))
+    about = f"{escape(declaration.help)}\n\n`{declaration.name}`"
+    if declaration.kind is bool and default is not None:
+        return st.toggle(label, help=about, **state.linked(name, value, default, also))
+    if not (declaration.choices or declaration.steps or declaration.kind is bool):
+        low, high = (declaration.kind(min(bound, 2**31)) for bound in (declaration.low, declaration.high))
+        linked = state.linked(name, value, default, also)
+        return st.number_input(label, low, high, None, placeholder=_AUTO, help=about, **linked)
+
+    options: list[Any] = [_AUTO] * (default is None)
+    widget: Callable[..., Any] = st.select_slider
+    more: dict[str, Any] = {"format_func": _shown, "help": about}
+    if declaration.steps:
+        options += sorted({declaration.kind(step) for step in (*declaration.steps, value, default) if step is not None})
+    else:
+        options += declaration.choices or (False, True)
+        short = sum(len(_shown(option)) + 2 for option in options) <= _SEGMENT_LETTERS
+        widget = st.segmented_control if short else st.selectbox
+        more |= {"required": True, "width": "stretch"} if short else {}
+    value, default = (_AUTO if each is None else each for each in (value, default))
+    picked = widget(label, options, **more, **state.linked(name, value, default, also))
+    return None if picked == _AUTO else picked
+
+
+def _shown(value: Any) -> str:
+    return ("no", "yes")[value] if isinstance(value, bool) else state.text(value)
+
+
+def ask(question: ChoiceNeeded, key: str = "question") -> Any:
+    """Draw the question that a dataset leaves open, and return the answer once the visitor confirms it."""
+    with st.container(border=True):
+        st.markdown(f"**{escape(question.question)}**")
+        answer: Any
+        if question.argument != "unseen":
+            answer = st.selectbox("File", question.choices, key=f"{key}-file")
+        else:
+            answer = st.multiselect("Unseen classes", question.choices, key=f"{key}-unseen")
+            most = max(len(question.choices) - 2, 1)
+            count = st.number_input(
+                "Or draw this many at random", 1, most, max(most // 4, 1), key=f"{key}-count", disabled=bool(answer)
+            )
+            answer = answer or f"random:{count}"
+        return answer if st.button("Continue", type="primary", key=f"{key}-continue") else None
+
+
+def figure(drawn: go.Figure, key: str, **more: Any) -> Any:
+    """Show a figure of ``zslcore.plots`` in the page's theme. ``more`` is for ``st.plotly_chart``: ``on_select``, say."""
+    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg", "filename": key}}
+    return st.plotly_chart(drawn, key=key, config=config | more.pop("config", {}), **more)
