@@ -20,7 +20,7 @@ def main() -> None:
 
 
 # Given a function, Streamlit ignores its older rule for pages/, by which a deep link would skip this file.
-app = st.App(main, lifespan=startup.lifespan)
+app = st.App(main, lifespan=startup.lifespan, middleware=startup.MIDDLEWARE)
 
 if __name__ == "__main__":  # Streamlit's AppTest runs this file as a script
     main()

@@ -3,14 +3,12 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
-from urllib.request import ProxyHandler, build_opener
 
 from playwright.sync_api import Browser, Locator, expect
 
-from zslcore.ui.launch import free_port
+from zslcore.ui.launch import free_port, wait_for
 
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
@@ -43,6 +41,7 @@ class Server:
     def __init__(self, home: Path, *options: str, host: str = "127.0.0.1", command: list[str] | None = None) -> None:
         home.mkdir(parents=True, exist_ok=True)
         port = free_port(host)
+        self.host, self.port = host, port
         self.home, self.url, self.log = home, f"http://{host}:{port}", home / f"server-{port}.log"
         if command:
             command = [*command, f"--server.port={port}", "--server.headless=true"]
@@ -53,13 +52,8 @@ class Server:
             self.process = subprocess.Popen([*command, *options], cwd=home, env=environment, stdout=log, stderr=log)
 
     def __enter__(self) -> "Server":
-        deadline = time.monotonic() + TIMEOUT / 1000
-        while self.process.poll() is None and time.monotonic() < deadline:
-            try:
-                build_opener(ProxyHandler({})).open(f"{self.url}/_stcore/health", timeout=10).close()
-                return self
-            except OSError:
-                time.sleep(0.03)
+        if wait_for(self.process, self.host, self.port):
+            return self
         self.__exit__()
         raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
 

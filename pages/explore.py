@@ -1,7 +1,24 @@
 """Explore: train a method and see its centres on a map of the samples."""
 
-from zslcore import plots
-from zslcore.ui import current, sidebar, widgets
+import streamlit as st
 
-if run := current.run(sidebar.draw()):
-    widgets.figure(plots.map(run, play=True), "map")
+from zslcore.ui import current, explore, panels, sidebar
+
+data = sidebar.draw()
+left, right = st.columns([5, 3], gap="medium")
+with right.container():
+    run = current.run(data)
+    view = explore.View.of(run) if run else None
+if view:
+    with right:
+        with st.container(gap="xsmall"):
+            explore.scores(view)
+        panel = panels.choose(view.run)
+    with left:
+        chart, focus = explore.draw_map(view, matches=panel == "Matching")
+    with right:
+        with st.container(key="panel-frame", height=440, border=False, gap="xsmall"):
+            panels.draw(panel, view, chart, focus)
+        with st.container(horizontal=True):
+            current.save_button(view.run)
+            panels.download(view.run)

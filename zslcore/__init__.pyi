@@ -26,5 +26,6 @@ from .methods import METHODS as METHODS
 from .methods import Method as Method
 from .methods import register as register
 from .settings import Setting as Setting
+from .ui.notebook import open_app as open_app
 
 __version__: str

@@ -32,7 +32,7 @@ def start_server(tmp_path):
 
 @pytest.fixture
 def visit(browser, request):
-    """Open an address, such as ``diagnose?method=vcl``, in a new browser, and return the ``Visitor`` once it is idle."""
+    """Open an address, such as ``diagnose?method=vcl``, in a new browser; return the ``Visitor`` once it is idle."""
     visitors = []
 
     def open_address(address="", at=None, wait=True, **context):
@@ -62,8 +62,10 @@ def app_test(settle):
     """Run a page, such as ``explore``, without a browser. Keywords are the choices in its address."""
 
     def run(page="explore", **choices):
-        app = AppTest.from_file(BUNDLE / "app.py", default_timeout=120)
+        # Beside a pages/ folder, AppTest would run a page without app.py, so it starts from a script elsewhere.
+        script = f"import runpy; runpy.run_path({str(BUNDLE / 'app.py')!r}, run_name='__main__')"
+        app = AppTest.from_string(script, default_timeout=120)
         app.query_params.update({name: str(value) for name, value in choices.items()})
-        return settle(app if page == "explore" else app.switch_page(f"pages/{page}.py"))
+        return settle(app if page == "explore" else app.switch_page(str(BUNDLE / "pages" / f"{page}.py")))
 
     return run

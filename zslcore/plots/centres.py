@@ -60,6 +60,11 @@ class Matching:
 
         return cached(("matching", run.key, run.record.created), compute)
 
+    @property
+    def coupled(self) -> np.ndarray:
+        """(U, K) Whether a cluster gets enough of a centre's coupling to count as a match."""
+        return self.shares >= np.minimum(0.1, self.shares.max(1, keepdims=True)).clip(1e-6)
+
     def wrong(self, n_seen: int) -> np.ndarray:
         """(U, K) Whether most of a cluster's labelled samples belong to another class than the centre's."""
         return (self.majority >= 0) & (self.majority != n_seen + np.arange(len(self.shares))[:, None])
@@ -117,7 +122,7 @@ class Centres:
         """Describe each synthetic centre, with distances in the feature space."""
         accuracy = class_accuracies(run.truth, run.predicted, len(run.classes))
         texts = [f"<b>{theme.escape(run.classes[c])}</b><br>{theme.escape(run.model.title)}" for c in self.classes]
-        for u in np.flatnonzero(self.known):
+        for u in np.flatnonzero(self.known).tolist():
             texts[u] += f"<br>{self.shift[u]:.2f} from its real centre<br>accuracy {accuracy[self.classes[u]]:.0f}%"
         if self.matching is not None:
             near, index = torch.cdist(self.directions(run)[run.n_seen :], self.matching.clusters).min(1)

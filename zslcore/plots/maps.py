@@ -58,8 +58,8 @@ class SampleMap:
         """(..., 2 or 3) The coordinates of centres (..., d), which are taken at unit length.
 
         PCA projects them. t-SNE and UMAP have no projection, and the usual mean of the nearest samples would snap even
-        a distant centre into a cluster. So a centre goes to a weighted mean of its nearest landmarks, and then away from
-        the nearest until the drawn distance is at least ``scale`` times the true one.
+        a distant centre into a cluster. So a centre goes to a weighted mean of its nearest landmarks, and then away
+        from the nearest until the drawn distance is at least ``scale`` times the true one.
         """
         x = unit(centres.detach().cpu().float()).reshape(-1, centres.shape[-1])
         if self.linear is not None:
@@ -102,7 +102,7 @@ def is_ready(run: Run, kind: str, dimensions: int = 2) -> bool:
 def sample_map(run: Run, kind: str = "pca", dimensions: int = 2, progress: Progress | None = None) -> SampleMap:
     """Map a run's pool, or a stratified sample of a large one, by ``pca``, ``tsne`` or ``umap``.
 
-    The slow maps are kept in ``ZSL_HOME``. Test labels choose the sample and anchor the centres, but never move a sample.
+    The slow maps are kept in ``ZSL_HOME``. Test labels only stratify the sample and anchor the centres.
     """
     if kind not in TITLES or dimensions not in (2, 3):
         raise ZslError(f"A map is one of {', '.join(TITLES)} in 2 or 3 dimensions, not {kind!r} in {dimensions}.")

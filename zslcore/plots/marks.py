@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from zslcore.datasets.names import words
 from zslcore.plots import theme
 
 Trace = dict[str, Any]
 
 _GLYPHS = {"star": "★", "triangle-up": "▲"}  # Plotly has no such markers in three dimensions
-_LETTERS, _LETTER_PIXELS, _LINE_PIXELS = 22, 6.5, 20
+_LETTERS, _LETTER_PIXELS, _LINE_PIXELS = 22, 5.8, 18
 
 
 def _at(points: np.ndarray) -> Trace:
@@ -23,7 +24,7 @@ def markers(points: np.ndarray, name: str, marker: dict[str, Any], hover: Sequen
     trace = _at(points) | {"name": name, "mode": "markers", "showlegend": True, "hovertext": hover, "hoverinfo": "text"}
     if points.shape[1] == 2:
         return trace | {"marker": marker, "unselected": {"marker": {"opacity": 0.25}}}
-    size, shape, opacity = marker.get("size", 6), marker.get("symbol"), marker.get("opacity", 1)
+    size, shape, opacity = marker.get("size", 6), marker.get("symbol", "circle"), marker.get("opacity", 1)
     if isinstance(shape, str) and shape in _GLYPHS:
         font = {"size": 1.3 * size, "color": marker["color"]}
         text = {"mode": "text", "text": [_GLYPHS[shape]] * len(points), "textposition": "middle center"}
@@ -42,6 +43,7 @@ def segments(starts: np.ndarray, ends: np.ndarray, name: str, line: dict[str, An
 
 def labels(points: np.ndarray, names: Sequence[str], extent: np.ndarray, height: int) -> Trace:
     """Return a trace that names the points in turn, leaving out any name that would cover an earlier one."""
+    names = [words(name) for name in names]
     pixels = points[:, :2] / (extent[:2] + 1e-9) * [1.2 * height, 0.8 * height]
     widths = np.minimum([len(name) for name in names], _LETTERS) * _LETTER_PIXELS
     kept: list[int] = []
@@ -51,5 +53,8 @@ def labels(points: np.ndarray, names: Sequence[str], extent: np.ndarray, height:
             kept.append(index)
     trace = _at(points[kept]) | {"name": "Names", "mode": "text", "textposition": "top center", "hoverinfo": "skip"}
     trace |= {"text": [f"{theme.escape(names[index], _LETTERS)}<br> " for index in kept], "showlegend": False}
-    flat = {"textfont": {"size": 13, "weight": 600, "shadow": "auto"}, "cliponaxis": False}
+    flat = {
+        "textfont": {"size": 13 if len(names) <= 24 else 11, "weight": 600, "color": theme.OUTLINE, "shadow": "auto"},
+        "cliponaxis": False,
+    }
     return trace | (flat if points.shape[1] == 2 else {})

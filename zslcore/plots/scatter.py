@@ -39,6 +39,7 @@ def map(
     colour: str | None = None,
     focus: str | None = None,
     baseline: Run | None = None,
+    matches: bool = False,
     play: bool = False,
     height: int = 560,
 ) -> go.Figure:
@@ -54,10 +55,13 @@ def map(
         The name of a class to bring forward.
     baseline
         Another run on the same pool, usually ``zslcore.baseline(run)``, whose centres are drawn faintly.
+    matches
+        Join each synthetic centre to the clusters that it is coupled with; wrong matches are red and dashed.
     play
         Add a slider and a button that replay the training.
 
-    The first trace holds the samples, in the order of the map's ``shown``.
+    The first trace holds the samples, in the order of the map's ``shown``. Centres carry their class's number as
+    ``customdata``.
 
     Examples
     --------
@@ -74,14 +78,21 @@ def map(
     chosen = None if focus is None else run.classes.index(focus)
     centres = Centres.of(run, chart)
     still = [*_samples(run, chart, colour, chosen), *_landmarks(run, chart, centres, chosen, baseline)]
+    still += _matches(run, chart, centres, chosen) if matches else []
     traces = [*still, *_synthetic(run, centres, chosen), _names(run, chart, centres, chosen, height)]
 
-    hidden = {"visible": False}
-    drawn = theme.figure(traces, height, hovermode="closest", uirevision=chart.kind, margin={"l": 0, "r": 0, "b": 0})
+    hidden, margin = {"visible": False}, {"l": 0, "r": 0, "b": 64 if play else 0, "autoexpand": False}
+    drawn = theme.figure(traces, height, hovermode="closest", uirevision=chart.kind, margin=margin)
     drawn.update_layout(legend={"itemsizing": "constant"})
     if chart.points.shape[1] == 3:
-        blank = {"title": "", "showticklabels": False, "showbackground": False, "gridcolor": theme.GRID}
-        camera = {"eye": {"x": 0.95, "y": 0.95, "z": 0.6}}
+        blank = {
+            "title": "",
+            "showticklabels": False,
+            "showbackground": False,
+            "zeroline": False,
+            "gridcolor": theme.GRID,
+        }
+        camera = {"eye": {"x": 0.85, "y": 0.85, "z": 0.5}}
         drawn.update_layout(scene={"xaxis": blank, "yaxis": blank, "zaxis": blank, "camera": camera})
     else:  # the samples alone set the frame, so that it holds still; a centre beyond it widens it
         low, high = chart.points.min(0), chart.points.max(0)
@@ -131,7 +142,7 @@ def _samples(run: Run, chart: SampleMap, colour: str, chosen: int | None) -> lis
         "cmax": len(styles),
         "symbol": shapes,
         "size": 5 if len(groups) > 600 else 7,
-        "opacity": 0.6 if chosen is None else np.where((truth == chosen) | (predicted == chosen), 0.9, _FAINT),
+        "opacity": 0.5 if chosen is None else np.where((truth == chosen) | (predicted == chosen), 0.9, _FAINT),
     }
     return [markers(chart.points, "Samples", marker, hover) | {"showlegend": False}, *keys]
 
@@ -139,7 +150,7 @@ def _samples(run: Run, chart: SampleMap, colour: str, chosen: int | None) -> lis
 def _style(run: Run, shape: str, size: float, chosen: int | None, classes: np.ndarray) -> dict[str, Any]:
     return {
         "symbol": shape,
-        "size": size * (0.72 if len(run.classes) - run.n_seen > _MANY else 1),
+        "size": size * (0.66 if len(run.classes) - run.n_seen > _MANY else 1),
         "color": [theme.class_colour(c, run.n_seen) for c in classes],
         "line": {"color": theme.OUTLINE, "width": 1.2},
         "opacity": 1 if chosen is None else np.where(classes == chosen, 1, 2 * _FAINT),
@@ -152,25 +163,37 @@ def _in_focus(centres: Centres, chosen: int | None) -> np.ndarray:
 
 def _landmarks(run: Run, chart: SampleMap, centres: Centres, chosen: int | None, baseline: Run | None) -> list[Trace]:
     """Return what training does not move: the baseline's centres, the clusters and the real centres."""
-    traces, known = [], centres.known
+    traces, known, numbers = [], centres.known, centres.classes
     if baseline is not None:
         before, title = Centres.of(baseline, chart), theme.escape(baseline.model.title)
         lines = known & _in_focus(centres, chosen)
         style = _style(run, "square-open", 9, chosen, centres.classes) | {"line": {"width": 1.5}}
-        dotted = {"color": theme.faded(theme.MUTED, 0.6), "width": 1, "dash": "dot"}
+        dotted = {"color": theme.faded(theme.MUTED, 0.8), "width": 1.2, "dash": "dot"}
         traces += [
             segments(before.synthetic[lines], centres.real[lines], f"{title} shift", dotted)
             | {"legendgroup": "before"},
-            markers(before.synthetic, title, style, before.hover(baseline)) | {"opacity": 0.6, "legendgroup": "before"},
+            markers(before.synthetic, title, style, before.hover(baseline))
+            | {"opacity": 0.75, "legendgroup": "before"},
         ]
     if known.any():
         hover = [f"<b>{theme.escape(run.classes[c])}</b><br>real centre" for c in centres.classes[known]]
-        style = _style(run, "star", 21, chosen, centres.classes[known])
-        traces.append(markers(centres.real[known], "Real centre", style, hover))
+        style = _style(run, "star", 24, chosen, centres.classes[known])
+        traces.append(markers(centres.real[known], "Real centre", style, hover) | {"customdata": numbers[known]})
     if centres.matching is not None:
         match = centres.matching
-        style = _style(run, "triangle-up", 13, chosen, match.owner)
+        style = _style(run, "triangle-up", 17, chosen, match.owner)
         traces.append(markers(chart.place(match.clusters), "Cluster centre", style, match.hover(run)))
+    return traces
+
+
+def _matches(run: Run, chart: SampleMap, centres: Centres, chosen: int | None) -> list[Trace]:
+    if (match := centres.matching) is None:
+        return []
+    clusters, wrong, traces = chart.place(match.clusters), match.wrong(run.n_seen), []
+    for name, marked, tint, dash in (("Match", ~wrong, theme.GOOD, "solid"), ("Wrong match", wrong, theme.BAD, "dash")):
+        u, k = np.nonzero(match.coupled & marked & _in_focus(centres, chosen)[:, None])
+        line = {"color": tint, "width": 2.5, "dash": dash}
+        traces.append(segments(centres.synthetic[u], clusters[k], name, line) | {"showlegend": True})
     return traces
 
 
@@ -178,9 +201,10 @@ def _synthetic(run: Run, centres: Centres, chosen: int | None) -> list[Trace]:
     """Return the lines of shift and the synthetic centres."""
     lines = centres.known & _in_focus(centres, chosen)
     name = "Synthetic centre" if run.model.intercepts_ is None else "Classifier"
+    style = _style(run, "square", 8, chosen, centres.classes)
     return [
         segments(centres.synthetic[lines], centres.real[lines], "Shift", {"color": theme.MUTED, "width": 1.8}),
-        markers(centres.synthetic, name, _style(run, "square", 9, chosen, centres.classes), centres.hover(run)),
+        markers(centres.synthetic, name, style, centres.hover(run)) | {"customdata": centres.classes},
     ]
 
 
@@ -219,4 +243,4 @@ def _animate(drawn: go.Figure, run: Run, chart: SampleMap, centres: Centres, cho
         "font": {"color": theme.MUTED, "size": 12},
     }
     drawn.frames = frames
-    drawn.update_layout(sliders=[slider], updatemenus=[menu], margin={"b": 52})
+    drawn.update_layout(sliders=[slider], updatemenus=[menu])

@@ -13,7 +13,9 @@ PALETTE = (
 SYMBOLS = ("circle", "diamond", "cross", "x", "circle-open")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 ACCENT, GOOD, BAD, MUTED = "#666ee8", "#1f9e89", "#e5484d", "#8a8fa3"
-OUTLINE, GRID = "#20232e", "rgba(138,143,163,0.2)"
+GRID = "rgba(138,143,163,0.2)"
+#: Nearly black. Streamlit replaces this very value by its theme's ink, which is light on a dark page.
+OUTLINE = "#000037"
 #: A colour scale for heat maps, from nothing to much.
 SCALE = ((0.0, "rgba(102,110,232,0.06)"), (1.0, ACCENT))
 
@@ -50,7 +52,7 @@ def faded(hex_colour: str, opacity: float) -> str:
 
 
 def escape(text: object, most: int = 0) -> str:
-    """Return a user's text so that Plotly shows it as it is, not as HTML, LaTeX or a template; cut to ``most`` letters."""
+    """Return text that Plotly shows as it is, not as HTML, LaTeX or a template, cut to ``most`` letters if given."""
     plain = str(text)
     plain = f"{plain[: most - 1]}…" if 0 < most < len(plain) else plain
     return html.escape(plain, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")

@@ -143,7 +143,7 @@ def save_button(result: Run) -> None:
     folder, saving = access.runs_folder(), st.session_state.setdefault("saving", {})
     if st.button("Save run", icon=":material/bookmark_add:", help="Keep this run, to compare it or predict with it."):
         saving[result.key] = experiments.store.new_path(result, folder)
-    if path := saving.get(result.key):
-        if jobs.result("save", path, lambda progress: result.save(path, progress), "Saving"):
-            st.toast(f"Saved as {escape(path.stem)}", icon=":material/check:")
-            del saving[result.key]
+    path = saving.get(result.key)
+    if path and jobs.result("save", path, lambda progress: result.save(path, progress), "Saving"):
+        st.toast(f"Saved as {escape(path.stem)}", icon=":material/check:")
+        del saving[result.key]

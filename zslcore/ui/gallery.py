@@ -44,7 +44,7 @@ def cards(drawn: Sequence[str]) -> None:
 
 
 def samples(run: Run, positions: Sequence[int] | np.ndarray) -> None:
-    """Show the first ``MOST_CARDS`` of these pool samples, each with its class, a tick or cross, and its top guesses."""
+    """Show the first ``MOST_CARDS`` of these pool samples, with their classes, ticks or crosses, and top guesses."""
     shown = np.asarray(positions, dtype=int)[:MOST_CARDS]
     candidates = len(run.classes) - (0 if run.generalized else run.n_seen)
     best = run.model.scores(run.pool[shown], run.generalized).topk(min(_GUESSES, candidates))

@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import time
 from pathlib import Path
 
 from zslcore.errors import ZslError
@@ -17,6 +19,19 @@ def free_port(host: str = "127.0.0.1", port: int = 0) -> int:
         place = f"{host}, port {port}" if port else host
         reason = os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else "no such address"
         raise ZslError(f"The app cannot listen on {place} ({reason}); choose another --port or --host.") from None
+
+
+def wait_for(server: "subprocess.Popen[bytes]", host: str, port: int, seconds: float = 120) -> bool:
+    """Say whether a server that was just started comes to listen."""
+    deadline = time.monotonic() + seconds
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            socket.create_connection((host, port), timeout=seconds).close()
+        except OSError:
+            time.sleep(0.03)
+        else:
+            return True
+    return False
 
 
 def serve(port: int | None = None, host: str = "127.0.0.1", data: str | None = None, *, browser: bool = True) -> None:

@@ -1,15 +1,28 @@
 """A dataset, a method and its settings, written as the choices that an address holds."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from zslcore.experiments import declared
 from zslcore.methods import METHODS
+from zslcore.paths import home
 
 DEFAULT_DATASET, DEFAULT_METHOD = "alphabets", "wdvsc"
 OPTIONS = ("splits", "class_vectors", "features_file", "unseen")
+
+
+def own_datasets() -> Path:
+    """Return the folder of the datasets that were added in the app or sent from a notebook. Links use their names."""
+    return home().resolve() / "datasets"
+
+
+def folder_name(name: str) -> str:
+    """Return a name that is safe for a folder on any system, and in a link."""
+    return re.sub(r"[^\w-]+", "-", name)[:60].strip("-") or "dataset"
 
 
 def of_source(source: Mapping[str, Any]) -> dict[str, Any]:

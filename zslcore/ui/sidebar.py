@@ -15,11 +15,12 @@ from zslcore.methods import METHODS
 from zslcore.methods.base import COMMON
 from zslcore.settings import Setting, assignments, resolve
 from zslcore.ui import access, current, jobs, links, state, widgets
-from zslcore.ui.text import escape
+from zslcore.ui.text import escape, literal
 
 _IN_FRONT = 2  # a method's first settings are always in view, and so are these:
 _ALSO_IN_FRONT = ("projection", "learn_phantoms", "filter_unrelated", "filter_rule")
 _STOPS = 60
+_OPTION_TITLES = dict(zip(links.OPTIONS, ("split", "class vectors", "features", "unseen classes"), strict=True))
 
 
 def draw(*, method: bool = True, hide: Collection[str] = ()) -> Dataset:
@@ -28,16 +29,19 @@ def draw(*, method: bool = True, hide: Collection[str] = ()) -> Dataset:
     Without ``method``, only the dataset is offered. ``hide`` names settings to leave out, or ``method`` for its box.
     """
     with st.sidebar:
-        _dataset()
+        dataset_box()
     with st.container():
         data = current.dataset()
-    if method:
-        with st.sidebar:
+    with st.sidebar:
+        if data.description:
+            st.caption(escape(data.description))
+        if method:
             _settings(data, hide)
     return data
 
 
-def _dataset() -> None:
+def dataset_box() -> None:
+    """Draw the choice of a dataset, with its split or its knobs."""
     entries, source = access.datasets(), current.source()
     given = access.dataset_name(source["source"])
     name = "playground" if given.startswith("playground:") else given
@@ -51,8 +55,10 @@ def _dataset() -> None:
     )
     if name in entries and entries[name].splits and source.get("splits", "proposed") in entries[name].splits:
         widgets.choice("splits", "Split", entries[name].splits, help="Which classes are unseen.")
-    elif changed := [f"{option.replace('_', ' ')}" for option in links.OPTIONS if option in source]:
-        st.caption(f"With its own {' and '.join(changed)}; see the Data page.")
+    elif changed := [_OPTION_TITLES[option] for option in links.OPTIONS if option in source]:
+        original = current.dataset_choices({"source": given})
+        label, about = f"Undo the choice of {' and '.join(changed)}", "Go back to the dataset as its files have it."
+        st.button(label, type="tertiary", icon=":material/undo:", help=about, on_click=state.put, kwargs=original)
     if name == "playground":
         _knobs(given)
 
@@ -63,7 +69,7 @@ def _knobs(source: str) -> None:
 
     def turn(name: str) -> None:
         new = values | {name: st.session_state[f"knob-{name}"]}
-        changed = ",".join(f"{k.name}={state.text(new[k.name])}" for k in KNOBS if new[k.name] != k.default)
+        changed = ",".join(f"{k.name}={literal(new[k.name])}" for k in KNOBS if new[k.name] != k.default)
         state.put(dataset=f"playground:{changed}".rstrip(":"))
 
     with st.expander("Synthetic data", expanded=True):
@@ -71,7 +77,7 @@ def _knobs(source: str) -> None:
             st.session_state[f"knob-{knob.name}"] = values[knob.name]
             stops = sorted({knob.kind(step) for step in (*knob.steps, values[knob.name])})
             more: dict[str, Any] = {"key": f"knob-{knob.name}", "on_change": turn, "args": (knob.name,)}
-            st.select_slider(knob.label, stops, format_func=state.text, help=escape(knob.help), **more)
+            st.select_slider(knob.label, stops, format_func=literal, help=escape(knob.help), **more)
 
 
 def _carried(new: str) -> dict[str, Any]:

@@ -1,13 +1,19 @@
-"""Import the heavy libraries while the browser is still loading the page."""
+"""What the server does beside running pages: it imports the heavy libraries early, and tells visitors apart."""
 
 import os
+import secrets
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 
 import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import Response
 
+VISIT_COOKIE = "zsl_visit"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _importing = threading.Lock()
 
@@ -22,6 +28,18 @@ def imported() -> None:
     with _importing:
         for name in ("torch", "pandas", "zslcore.experiments"):
             import_module(name)
+
+
+async def _name_the_visit(request: Request, proceed: RequestResponseEndpoint) -> Response:
+    """Give a classroom's browser a random name, by which it finds its uploads again after a reload."""
+    response = await proceed(request)
+    is_page = response.headers.get("content-type", "").startswith("text/html")
+    if is_page and classroom() and VISIT_COOKIE not in request.cookies:
+        response.set_cookie(VISIT_COOKIE, secrets.token_hex(16), httponly=True)
+    return response
+
+
+MIDDLEWARE = (Middleware(BaseHTTPMiddleware, dispatch=_name_the_visit),)
 
 
 @asynccontextmanager

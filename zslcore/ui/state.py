@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 from zslcore.paths import BUNDLE
+from zslcore.ui.text import literal as text
 
 #: Says what else to change, given a widget's new value: names and values for ``put``.
 Also = Callable[[Any], Mapping[str, Any]]
@@ -25,13 +26,6 @@ def begin(page: str) -> None:
         visit.choices, visit.changed = address, -_ECHO_SECONDS
     visit.page = page
     put()
-
-
-def text(value: Any) -> str:
-    """Write a value as an address holds it."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def get(name: str, default: str = "") -> str:

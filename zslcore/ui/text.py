@@ -1,10 +1,18 @@
-"""Users' text stays text."""
+"""Values as text: in an address, and in Markdown."""
 
 import re
+from typing import Any
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds icons, emoji, arrows and addresses after escapes are gone; an invisible word joiner breaks them up.
 _PATTERNS = re.compile(r":(?=\S)|@(?=\S)|(?<=www)\.|[-<>](?=[->=])")
+
+
+def literal(value: Any) -> str:
+    """Write a value as an address holds it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def escape(text: object) -> str:

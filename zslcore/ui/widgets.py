@@ -1,6 +1,6 @@
 """Widgets whose values live in the address. Those of settings are generated from their declarations."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import plotly.graph_objects as go
@@ -10,7 +10,7 @@ from zslcore.datasets import ChoiceNeeded
 from zslcore.errors import ZslError
 from zslcore.settings import Setting
 from zslcore.ui import state
-from zslcore.ui.text import escape
+from zslcore.ui.text import escape, literal
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ def choice(
     """
     options = list(options)
     default = options[0] if default is ... else default
-    value = {state.text(option): option for option in options}.get(state.get(name), default)
+    value = {literal(option): option for option in options}.get(state.get(name), default)
     if widget is st.segmented_control:
         more["required"] = True
     if default is None:
@@ -91,15 +91,25 @@ def setting(declaration: Setting, recipe: str = "fast", name: str = "", also: st
     else:
         options += declaration.choices or (False, True)
         short = sum(len(_shown(option)) + 2 for option in options) <= _SEGMENT_LETTERS
-        widget = st.segmented_control if short else st.selectbox
-        more |= {"required": True, "width": "stretch"} if short else {}
+        widget = st.selectbox
+        if short:
+            widget, more = st.segmented_control, more | {"required": True, "width": "stretch"}
     value, default = (_AUTO if each is None else each for each in (value, default))
     picked = widget(label, options, **more, **state.linked(name, value, default, also))
     return None if picked == _AUTO else picked
 
 
 def _shown(value: Any) -> str:
-    return ("no", "yes")[value] if isinstance(value, bool) else state.text(value)
+    return ("no", "yes")[value] if isinstance(value, bool) else literal(value)
+
+
+def unseen_classes(classes: Sequence[str], key: str) -> list[str] | str:
+    """Draw the choice of unseen classes, by name or at random, and return it as ``load`` takes it."""
+    named = st.multiselect("Unseen classes", classes, key=f"{key}-unseen")
+    most = max(len(classes) - 2, 1)
+    more: dict[str, Any] = {"key": f"{key}-count", "disabled": bool(named)}
+    count = st.number_input("Or draw this many at random", 1, most, max(most // 4, 1), **more)
+    return named or f"random:{count}"
 
 
 def ask(question: ChoiceNeeded, key: str = "question") -> Any:
@@ -110,16 +120,11 @@ def ask(question: ChoiceNeeded, key: str = "question") -> Any:
         if question.argument != "unseen":
             answer = st.selectbox("File", question.choices, key=f"{key}-file")
         else:
-            answer = st.multiselect("Unseen classes", question.choices, key=f"{key}-unseen")
-            most = max(len(question.choices) - 2, 1)
-            count = st.number_input(
-                "Or draw this many at random", 1, most, max(most // 4, 1), key=f"{key}-count", disabled=bool(answer)
-            )
-            answer = answer or f"random:{count}"
+            answer = unseen_classes(question.choices, key)
         return answer if st.button("Continue", type="primary", key=f"{key}-continue") else None
 
 
 def figure(drawn: go.Figure, key: str, **more: Any) -> Any:
-    """Show a figure of ``zslcore.plots`` in the page's theme. ``more`` is for ``st.plotly_chart``: ``on_select``, say."""
+    """Show a figure of ``zslcore.plots`` in the page's theme. ``more`` is for ``st.plotly_chart``."""
     config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg", "filename": key}}
     return st.plotly_chart(drawn, key=key, config=config | more.pop("config", {}), **more)

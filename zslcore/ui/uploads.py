@@ -1,0 +1,72 @@
+"""Putting uploaded files on disk, where the readers expect them."""
+
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from zslcore.cache import fingerprint
+from zslcore.datasets import limits, unzip
+from zslcore.datasets.files import hidden, new_folder
+from zslcore.errors import ZslError
+from zslcore.ui import access, links
+
+TABLES = ["csv", "tsv", "xlsx", "parquet"]
+CLASSROOM_MEGABYTES = 200  # of one file
+CLASSROOM_BYTES = 2 * 10**9  # of all that a visit holds
+
+
+def uploader(label: str, key: str, types: list[str] | None = None, many: Any = True, **more: Any) -> list[UploadedFile]:
+    """Draw a place to drop files, and return those in it."""
+    most = CLASSROOM_MEGABYTES if access.classroom() else None
+    given: Any = st.file_uploader(label, types, many, key, max_upload_size=most, **more)
+    return given if many else [given] * (given is not None)
+
+
+def _room() -> int:
+    """Return how many more bytes the visitor may store."""
+    if not access.classroom():
+        return limits.ARCHIVE_BYTES
+    return max(CLASSROOM_BYTES - sum(file.stat().st_size for file in access.scratch().rglob("*") if file.is_file()), 1)
+
+
+def store(files: Sequence[UploadedFile], *, unpack: bool = True) -> Path:
+    """Write uploads into a folder of this visit, once, and return where the contents begin. A lone zip is unpacked."""
+    folder = access.scratch() / "uploads" / fingerprint([file.file_id for file in files])
+    if not folder.is_dir():
+        limits.within(sum(file.size for file in files), _room(), "This upload", "bytes")
+        with new_folder(folder) as written:
+            for file in files:
+                name = PureWindowsPath(file.name)  # understands both kinds of slash
+                if name.anchor or ".." in name.parts or "\0" in file.name or not name.parts:
+                    raise ZslError(f"{file.name!r} is not a usable file name; rename the file.")
+                if (target := written.joinpath(*name.parts)).exists():
+                    raise ZslError(f"Two uploads are named {file.name}; remove or rename one.")
+                if not any(map(hidden, name.parts)):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    target.write_bytes(file.getvalue())
+            if unpack and len(inside := list(written.iterdir())) == 1 and inside[0].suffix.lower() == ".zip":
+                unzip(inside[0], written / links.folder_name(inside[0].stem), _room())
+                inside[0].unlink()
+    while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
+        folder = inside[0]
+    return folder
+
+
+def one(file: UploadedFile) -> Path:
+    """Write one upload as it is, and return its path."""
+    for path in store([file], unpack=False).iterdir():
+        return path
+    raise ZslError(f"{file.name} is a hidden file; rename it.")
+
+
+def unused(name: str) -> Path:
+    """Return a new folder for a dataset, named as nearly ``name`` as possible."""
+    stem = candidate = links.folder_name(name)
+    taken, number = {name.lower() for name in access.datasets()}, 1
+    while candidate.lower() in taken or (access.uploads_folder() / candidate).exists():
+        number += 1
+        candidate = f"{stem}-{number}"
+    return access.uploads_folder() / candidate
