@@ -183,6 +183,12 @@ class Diagnosis:
             columns[f"{by} cosine"] = best.values.tolist()
         return pd.DataFrame(columns)
 
+    def rivals(self, name: str) -> list[str]:
+        """Return the other classes: first those that this one is taken for, then those described most alike."""
+        index, vectors = self.index(name), self.run.class_vectors
+        order = np.lexsort([np.linalg.norm(vectors - vectors[index], axis=1), -self.counts[index]])
+        return [self.run.classes[other] for other in order if other != index]
+
     def separating(self, name: str, other: str, top: int = 10) -> "pd.DataFrame":
         """Return the attributes in which two classes differ most, with the ``first`` and ``second`` one's values."""
         import pandas as pd

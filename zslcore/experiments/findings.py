@@ -92,7 +92,7 @@ def remedy(run: Run, cause: str) -> tuple[str, dict[str, Any]]:
     clustered = run.model.clusters_ is not None
     beta, trust = now.get("beta", np.inf), now.get("trust", np.inf)
     refine = (True, "method", "refine", "aligns the centres with the unlabelled samples themselves")
-    options: list[tuple[bool, str, Any, str]] = {
+    options: dict[str, list[tuple[bool, str, Any, str]]] = {
         "features": [
             (True, "features", "whitened", "evens out the scatter within classes"),
             (wide, "dimensions", min(2 * now["dimensions"], 8192), "keeps more of the features"),
@@ -118,8 +118,8 @@ def remedy(run: Run, cause: str) -> tuple[str, dict[str, Any]]:
             (trust < 100, "trust", round(5 * trust, 6), "lets the centres follow the pool further"),
         ],
         "seen classes": [refine, (True, "generalized", False, "is right only if the pool holds no seen class")],
-    }[cause]  # type: ignore[assignment]
-    for applies, name, value, why in options:
+    }
+    for applies, name, value, why in options[cause]:
         if applies and name in now and now[name] != value:
             return f"Try {name}={str(value).lower()}, which {why}.", {name: value}
     return "No setting is likely to help; better features or class vectors would.", {}

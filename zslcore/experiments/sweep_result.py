@@ -82,17 +82,22 @@ class Sweep:
             table["chosen"] = points.assign(c=points.index.isin(self.chosen.index))["c"].groupby(groups).mean()
         return table.join(firsts[[name for name in ORIGIN if name not in table]]).infer_objects()
 
+    @property
+    def verdict(self) -> str:
+        """What validation chose, and its test score, in words; empty without validation."""
+        if not self.best:
+            return ""
+        chosen = ", ".join(f"{name}={value}" for name, value in self.best.items())
+        scores = [name for name in ("harmonic_mean", "unseen_accuracy") if name in self.chosen][:1]
+        test = "".join(f" (test {name.replace('_', ' ')} {self.chosen[name].mean():.1f})" for name in scores)
+        return f"chosen by validation on seen classes: {chosen}{test}"
+
     def __str__(self) -> str:
         table = self.table
         same = [name for name in ORIGIN if name not in self.varied and table[name].nunique() <= 1]
         origin = ", ".join(f"{name.replace('_', ' ')} {v}" for name in same for v in table[name].dropna().unique())
         lines = [as_text(table.drop(columns=[*same, "chosen"], errors="ignore"), self.varied), "", origin]
-        if self.best:
-            chosen = ", ".join(f"{name}={value}" for name, value in self.best.items())
-            scores = [name for name in ("harmonic_mean", "unseen_accuracy") if name in self.chosen][:1]
-            test = "".join(f" (test {name.replace('_', ' ')} {self.chosen[name].mean():.1f})" for name in scores)
-            lines.append(f"chosen by validation on seen classes: {chosen}{test}")
-        return "\n".join(lines)
+        return "\n".join([*lines, self.verdict] if self.best else lines)
 
     def __repr__(self) -> str:
         return str(self)

@@ -1,0 +1,9 @@
+"""Compare: saved runs in a table, two of them side by side, and exports."""
+
+from zslcore.ui import comparing
+
+if saved := comparing.listing():
+    comparing.table(saved)
+    comparing.pair(saved)
+else:
+    comparing.invitation()

@@ -1,0 +1,36 @@
+"""Diagnose: why is this class wrong?"""
+
+import streamlit as st
+
+from zslcore.errors import ZslError
+from zslcore.ui import current, diagnosing, editing, sidebar, widgets
+from zslcore.ui.text import escape
+
+VIEWS = {
+    "overview": ("Overview", diagnosing.overview),
+    "class": ("One class", diagnosing.one_class),
+    "confusion": ("Confusion", diagnosing.confusion),
+    "what-if": ("What if", editing.view),
+    "blind": ("Without labels", diagnosing.without_labels),
+}
+
+data = sidebar.draw()
+with st.container():
+    run = current.run(data)
+if run:
+    if not len(run.pool):
+        raise ZslError("This run has no test samples to diagnose; add some, with or without labels, to the dataset.")
+    diagnosis = diagnosing.diagnosis_of(run)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = widgets.choice(
+            "diagnosis",
+            "View",
+            VIEWS if diagnosis.labelled else ("blind", "class", "what-if"),
+            widget=st.segmented_control,
+            format_func=lambda name: VIEWS[name][0],
+            label_visibility="collapsed",
+        )
+        hidden = view == "blind" or run.unseen_accuracy is None
+        score = "" if hidden else f": **{run.unseen_accuracy:.1f}%** on unseen classes"
+        st.markdown(f"{escape(run.model.title)}{score}", text_alignment="right", width="stretch")
+    VIEWS[view][1](diagnosis)

@@ -1,0 +1,159 @@
+"""Diagnose, Sweep, Compare and Learn without a browser: every method and kind of dataset, and no traceback."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import zslcore
+from zslcore.datasets import write_folder
+from zslcore.experiments import EXPERIMENTS, declared
+from zslcore.experiments.lessons import LESSONS
+
+VIEWS = ("overview", "class", "confusion", "what-if", "blind")
+HOSTILE = "=1+1 <b>x</b> **$y$** [a](b) :red[z]"
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    root, data = tmp_path_factory.mktemp("data"), zslcore.load("playground:overlap=1.5")
+    hostile = {
+        name: tuple(f"{HOSTILE} {each}" for each in getattr(data, name)) for name in ("classes", "attribute_names")
+    }
+    variants = {
+        "hostile": replace(data, **hostile),
+        "unlabelled": replace(data, labels=np.where(data.test, -1, data.labels)),
+        "partly-absent": replace(data, test=data.test & (data.labels > 35)),
+        "one-unseen": data.with_unseen([32], "one"),
+    }
+    for name, variant in variants.items():
+        write_folder(variant, root / name)
+    return {name: str(root / name) for name in variants}
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZSL_HOME", str(tmp_path))
+    (tmp_path / "runs").mkdir()
+    return tmp_path / "runs"
+
+
+def complaints(app):
+    return [error.value for error in app.error]
+
+
+def every_view(app, settle):
+    for view in VIEWS:
+        app.session_state.choices = app.session_state.choices | {"diagnosis": view}
+        app.query_params["diagnosis"] = view
+        assert not complaints(settle(app))
+        assert app.get("plotly_chart") or app.dataframe
+
+
+def to_both_ends(app, settle, sliders):
+    for key in [slider.key for slider in sliders]:
+        for end in (0, -1):
+            slider = app.select_slider(key=key)
+            stop = slider.options[end]
+            settle(slider.set_value(stop if stop == "auto" else json.loads(stop)).run())
+            assert not complaints(app), (key, stop)
+
+
+@pytest.mark.parametrize("method", zslcore.METHODS)
+def test_every_view_of_diagnose_draws_for_every_method(app_test, settle, folders, method):
+    every_view(app_test("diagnose", dataset="playground", method=method, off='["attribute A"]'), settle)
+    every_view(app_test("diagnose", dataset=folders["hostile"], method=method, generalized="true"), settle)
+
+
+@pytest.mark.parametrize("method", ["wdvsc", "scct-ovo"])
+@pytest.mark.parametrize("name", ["unlabelled", "partly-absent", "one-unseen"])
+def test_every_view_of_diagnose_draws_for_unusual_datasets(app_test, settle, folders, name, method):
+    every_view(app_test("diagnose", dataset=folders[name], method=method, off='["attribute A"]'), settle)
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("name", ["flowers-resnet50", "awa1-classic"])
+def test_every_view_of_diagnose_draws_for_real_data(app_test, settle, real_data, name):
+    every_view(app_test("diagnose", dataset=real_data / name, method="refine", map="pca"), settle)
+
+
+@pytest.mark.parametrize("method", ["bmvsc", "refine", "scct-ovo", "conse"])
+def test_diagnose_draws_at_either_end_of_every_slider(app_test, method):
+    fixed = {"projection": "kernel"} if method == "bmvsc" else {}
+    for setting in declared(method):
+        for stop in setting.steps[:1] + setting.steps[-1:] if not setting.when else ():
+            app = app_test("diagnose", dataset="playground", method=method, **fixed, **{setting.name: stop})
+            assert len(app.get("plotly_chart")) == 3, (setting.name, stop, complaints(app))
+
+
+def test_what_if_takes_either_end_of_a_slider_and_ignores_a_garbled_link(app_test, settle):
+    garbled = {"edits": '[["unseen 1", {}, 1], 7, [[], "attribute A", NaN]]', "off": "{"}
+    app = app_test("diagnose", dataset="playground", method="vcl", diagnosis="what-if", **garbled)
+    assert not app.warning
+    for end in ("min", "max"):
+        settle(app.main.slider[0].set_value(getattr(app.main.slider[0], end)).run())
+        assert json.loads(app.session_state.choices["edits"])[0][2] == pytest.approx(
+            getattr(app.main.slider[0], end), abs=1e-5
+        )
+        assert "test labels in view" in app.warning[0].value
+    settle(app.multiselect(key="off").set_value(app.multiselect(key="off").options).run())
+    assert "keep at least one" in complaints(app)[0]
+
+
+def swept(app, settle):
+    next(button for button in app.button if button.label == "Run sweep").click()
+    return settle(app)
+
+
+@pytest.mark.parametrize("method", zslcore.METHODS)
+def test_sweep_runs_its_default_for_every_method(app_test, settle, method):
+    app = app_test("sweep", dataset="playground", method=method, projection="kernel", curves=method, seeds=1, folds=0)
+    assert len(swept(app, settle).dataframe[0].value) == len(app.text_input[0].value.split(",")) > 2
+
+
+@pytest.mark.parametrize("preset", sorted(EXPERIMENTS.keys() - {"word-vectors"}))
+def test_sweep_runs_the_papers_presets(app_test, settle, preset):
+    app = swept(app_test("sweep", dataset="playground", preset=preset, projection="kernel", seeds=1, folds=0), settle)
+    assert app.dataframe[0].value["unseen_accuracy"].notna().all()
+
+
+@pytest.mark.parametrize("choices", [{"x": "features"}, {"x": "n_clusters", "x_values": "auto, 2", "y": "generalized"}])
+def test_sweep_without_test_labels_shows_validation_alone(app_test, settle, folders, choices):
+    app = app_test(
+        "sweep", dataset=folders["unlabelled"], method="bmvsc", projection="kernel", seeds=1, folds=2, **choices
+    )
+    assert list(swept(app, settle).dataframe[0].value.filter(like="accuracy")) == ["validation_accuracy"]
+
+
+def test_sweep_answers_a_bad_value_with_one_sentence(app_test):
+    assert "must be a number" in complaints(app_test("sweep", dataset="playground", x_values="0.1, lots"))[0]
+
+
+def test_compare_draws_any_two_saved_runs(app_test, runs, folders):
+    datasets = ["playground", *folders.values()]
+    for number, method in enumerate(zslcore.METHODS):
+        zslcore.run(datasets[number % 5], method, generalized=number % 2 == 0).save(runs / f"{number}.zsl")
+    for number in range(len(zslcore.METHODS)):
+        app = app_test("compare", a=number, b=(number + 5) % len(zslcore.METHODS))
+        assert len(app.get("plotly_chart")) >= 2
+        assert len(app.code) == 4
+
+
+def test_compare_reports_damaged_runs_and_hides_no_other(app_test, runs):
+    whole = zslcore.run("playground", "sae").save(runs / "whole.zsl").read_bytes()
+    (runs / "cut.zsl").write_bytes(whole[: len(whole) // 2])
+    middle = len(whole) // 2
+    (runs / "flipped.zsl").write_bytes(whole[:middle] + bytes(64) + whole[middle + 64 :])
+    app = app_test("compare", a="whole", b="flipped")
+    assert "cut" in app.warning[0].value
+    assert "flipped" in complaints(app)[0]
+    assert "whole" in app.dataframe[0].value["run"].tolist()
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_draws_at_either_end_of_its_sliders(app_test, settle, name):
+    app = app_test("learn", lesson=name)
+    to_both_ends(app, settle, app.select_slider)
+    assert app.get("plotly_chart")
+    assert app.latex
