@@ -101,11 +101,15 @@ def test_photographs_are_diagnosed_with_their_thumbnails(visit, real_data, tmp_p
 
 
 def test_names_that_look_like_markup_stay_text_on_diagnose(visit, tmp_path):
-    data, mark = zslcore.load("playground:shift=2"), "<i>x</i> **y** $z$"
+    data, mark = zslcore.load("playground:shift=2"), "=<i>x</i> **y** $z$"
     write_folder(replace(data, classes=tuple(f"{mark} {name}" for name in data.classes)), tmp_path / "hostile")
     v = visit(f"diagnose?dataset={tmp_path / 'hostile'}&method=vcl&projection=kernel")
     expect(v.main).to_contain_text(f"“{mark} unseen")
     expect(v.widget("ranking").locator(".xtick").first).to_contain_text(mark)
+    v.main.get_by_test_id("stDataFrame").hover()
+    expect(v.page.get_by_role("button", name="Search")).to_be_visible()
+    expect(v.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
+    assert pd.read_csv(downloaded(v, button(v, "CSV")).path())["class"].str.startswith(f"'{mark}").all()
 
 
 def test_a_sweep_shows_points_as_they_finish_and_keeps_them_when_cancelled(visit):

@@ -10,6 +10,7 @@ import zslcore
 from zslcore.datasets import write_folder
 from zslcore.experiments import EXPERIMENTS, declared
 from zslcore.experiments.lessons import LESSONS
+from zslcore.settings import resolve
 
 VIEWS = ("overview", "class", "confusion", "what-if", "blind")
 HOSTILE = "=1+1 <b>x</b> **$y$** [a](b) :red[z]"
@@ -81,8 +82,9 @@ def test_every_view_of_diagnose_draws_for_real_data(app_test, settle, real_data,
 @pytest.mark.parametrize("method", ["bmvsc", "refine", "scct-ovo", "conse"])
 def test_diagnose_draws_at_either_end_of_every_slider(app_test, method):
     fixed = {"projection": "kernel"} if method == "bmvsc" else {}
+    values = resolve(declared(method), fixed, method)
     for setting in declared(method):
-        for stop in setting.steps[:1] + setting.steps[-1:] if not setting.when else ():
+        for stop in setting.steps[:1] + setting.steps[-1:] if setting.applies(values) else ():
             app = app_test("diagnose", dataset="playground", method=method, **fixed, **{setting.name: stop})
             assert len(app.get("plotly_chart")) == 3, (setting.name, stop, complaints(app))
 
@@ -126,6 +128,15 @@ def test_sweep_without_test_labels_shows_validation_alone(app_test, settle, fold
     assert list(swept(app, settle).dataframe[0].value.filter(like="accuracy")) == ["validation_accuracy"]
 
 
+def test_a_link_runs_its_sweep_and_a_changed_control_keeps_the_last_one_on_show(app_test, settle):
+    first = swept(app_test("sweep", dataset="playground", method="sae", seeds=1, folds=2), settle)
+    second = app_test("sweep", **first.session_state.choices)
+    assert second.dataframe[0].value.equals(first.dataframe[0].value)
+    settle(second.text_input[0].set_value("1, 2").run())
+    assert second.dataframe[0].value.equals(first.dataframe[0].value)
+    assert swept(second, settle).dataframe[0].value["encoder_weight"].tolist() == [1, 2]
+
+
 def test_sweep_answers_a_bad_value_with_one_sentence(app_test):
     assert "must be a number" in complaints(app_test("sweep", dataset="playground", x_values="0.1, lots"))[0]
 
@@ -140,6 +151,15 @@ def test_compare_draws_any_two_saved_runs(app_test, runs, folders):
         assert len(app.code) == 4
 
 
+def test_compare_marks_an_edited_run_and_offers_no_command_for_it(app_test, runs):
+    run = zslcore.run("playground", "sae")
+    run.save(runs / "plain.zsl")
+    zslcore.what_if(run, off=["attribute A"]).second.save(runs / "edited.zsl")
+    app = app_test("compare", a="plain", b="edited")
+    assert app.dataframe[0].value.set_index("run")["class_vectors"]["edited"].endswith("test labels in view")
+    assert [code.value for code in app.code] == [run.record.command(), run.record.python().strip()]
+
+
 def test_compare_reports_damaged_runs_and_hides_no_other(app_test, runs):
     whole = zslcore.run("playground", "sae").save(runs / "whole.zsl").read_bytes()
     (runs / "cut.zsl").write_bytes(whole[: len(whole) // 2])
@@ -149,6 +169,16 @@ def test_compare_reports_damaged_runs_and_hides_no_other(app_test, runs):
     assert "cut" in app.warning[0].value
     assert "flipped" in complaints(app)[0]
     assert "whole" in app.dataframe[0].value["run"].tolist()
+
+
+def test_a_classroom_visitor_can_compare_stored_runs_but_not_delete_them(app_test, runs, monkeypatch):
+    zslcore.run("playground", "sae").save(runs / "stored.zsl")
+    (runs / "cut.zsl").write_bytes(b"PK")
+    assert any("for good" in button.label for button in app_test("compare").button)
+    monkeypatch.setattr("zslcore.ui.access.classroom", lambda: True)
+    app = app_test("compare")
+    assert app.get("plotly_chart")
+    assert not any("for good" in button.label for button in app.button)
 
 
 @pytest.mark.parametrize("name", LESSONS)

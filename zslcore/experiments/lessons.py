@@ -139,9 +139,9 @@ _UNRELATED = Setting(
     "unrelated_fraction",
     "Unrelated share",
     "The share of the pool that belongs to no listed class.",
-    0.4,
-    high=0.4,
-    steps=(0, 0.1, 0.2, 0.3, 0.4),
+    0.35,
+    high=0.35,  # Alphabets has no more
+    steps=(0, 0.1, 0.2, 0.3, 0.35),
 )
 _FILTER = Setting(
     "filter_unrelated", "Filter them out", "Cluster only the samples that seem to belong to a class.", False, bool

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 RANKINGS = {"accuracy": "Accuracy, %", "shift": "Shift", "pull": "Fair shares"}
 _CAUSES = {
     step: (theme.colour(tint), pattern)
-    for step, tint, pattern in zip(STEPS, (0, 1, 4, 5, 8), ("", "/", ".", "\\", "x"), strict=True)
+    for step, tint, pattern in zip(STEPS, (0, 1, 4, 7, 6), ("", "/", ".", "\\", "x"), strict=True)
 }
 _OTHER_ANSWERS = 10  # columns of the confusion matrix for classes that have no row
 _FEW = 24  # beyond this many classes, names are set small
@@ -85,7 +85,7 @@ def ranked_classes(diagnosis: Diagnosis, by: str = "accuracy", height: int = 290
             for row in rows.to_dict("records")
         ]
         stub = np.maximum(rows[by], 0.02 * max(table[by].max(), 1e-6))  # a class at zero still has a bar to click
-        bar = {"x": rows["place"], "y": stub, "customdata": rows.index.tolist(), "marker": _fill(cause)}
+        bar = {"x": rows["place"], "y": stub, "width": 0.8, "customdata": rows.index.tolist(), "marker": _fill(cause)}
         traces.append(go.Bar(bar, name=cause.capitalize() or "No errors", hovertext=hover, hoverinfo="text"))
     names = _named_axis(table["class"], 24) | {"tickangle": -45 if len(table) <= _FEW else -90}
     drawn = theme.figure(traces, height + 70 * (len(table) > _FEW), xaxis=names, yaxis={"title": RANKINGS[by]})
@@ -109,7 +109,7 @@ def confusion_matrix(diagnosis: Diagnosis, most: int | None = None, height: int 
     order = np.array([*own, *[column for column in others if share[:, column].any()][:_OTHER_ANSWERS]])
     counts, share, answers = table.to_numpy()[:, order], share[:, order], table.columns[order]
     height = max(height, 12 * len(own) + 160)
-    side = min((height - 160) / len(own), 480 / len(order), 40)
+    side = min((height - 160) / len(own), 560 / len(order), 40)
     traces = []
     for title, tint, shape, diagonal in (("Right", theme.GOOD, "square", True), ("Wrong", theme.BAD, "circle", False)):
         rows, columns = np.nonzero((counts > 0) & (np.eye(len(own), len(order)) == diagonal))
@@ -118,7 +118,7 @@ def confusion_matrix(diagnosis: Diagnosis, most: int | None = None, height: int 
             f"<b>{theme.escape(name)}</b> taken for <b>{theme.escape(answer)}</b><br>{count:,} samples, {part:.0%}"
             for (name, answer), count, part in zip(pairs, counts[rows, columns], share[rows, columns], strict=True)
         ]
-        marker = {"symbol": shape, "color": tint, "size": np.maximum(side * np.sqrt(share[rows, columns]), 3.5)}
+        marker = {"symbol": shape, "color": tint, "size": np.maximum(side * np.sqrt(share[rows, columns]), 4)}
         points = {"x": columns, "y": rows, "marker": marker | {"opacity": 0.9, "line": {"width": 0}}}
         numbers = [[diagnosis.index(name) for name in pair] for pair in pairs]
         traces.append(
@@ -141,9 +141,11 @@ def separating_attributes(diagnosis: Diagnosis, name: str, other: str, top: int 
     ]
     for side, (column, title) in enumerate((("first", name), ("second", other))):
         marker = {"size": 12, "symbol": theme.symbol(side), "color": theme.colour(side)}
-        traces.append(go.Scatter(x=table[column], y=rows, mode="markers", marker=marker, name=theme.escape(title, 28)))
+        traces.append(
+            go.Scatter(x=table[column], y=rows, mode="markers", marker=marker, name=theme.escape(words(title), 20))
+        )
     down = _named_axis(table["attribute"], 34) | {"range": [len(rows) - 0.5, -0.5]}
-    drawn = theme.figure(traces, height, yaxis=down, legend={"x": 0, "xref": "container"}, dragmode=False)
+    drawn = theme.figure(traces, height, yaxis=down, legend={"x": 1, "xanchor": "right"}, dragmode=False)
     return marked(drawn.update_traces(hoverinfo="x+name"), diagnosis.run)
 
 

@@ -102,7 +102,7 @@ def sweep_curves(sweep: Sweep, x: str | None = None, height: int = 440) -> go.Fi
     for cell in cells:
         others = [name for name in sweep.varied if name != x and cell[name] is not None]
         title = ", ".join(_shown(cell[n]) if n == "method" else f"{n} = {_shown(cell[n])}" for n in others)
-        curves[title or "Accuracy"].append(cell)
+        curves[title or "No such setting"].append(cell)
     level = {title for title, members in curves.items() if len(members) == 1 and members[0][x] is None}
     stops = _stops([cell for title in curves.keys() - level for cell in curves[title]], x) or [None]
     numeric, sizes = all(map(_is_number, stops)), [stop for stop in stops if _is_number(stop) and stop > 0]
@@ -126,13 +126,13 @@ def sweep_curves(sweep: Sweep, x: str | None = None, height: int = 440) -> go.Fi
                 # Each curve's marks are smaller than the last one's, so that equal curves both show.
                 "marker": {"symbol": theme.symbol(number), "size": 8 + 3 * min(len(curves) - 1 - number, 2)},
             }
-            about = {"name": title, "legendgroup": title, "showlegend": not panel and len(curves) > 1}
+            about = {"name": title, "legendgroup": title, "showlegend": not panel and len(sweep.varied) > 1}
             mode = "lines+markers" if sizes else "markers"
             drawn.add_scatter(**points, **about, xaxis=f"x{panel + 1}", mode=mode, hoverinfo="text")
             for place, cell in enumerate(members):
                 if title not in level and _is_best(cell, sweep):
                     drawn.add_trace(_ring(panel, points["x"][place], cell[score]))
-    return drawn.update_layout(legend={"y": 1.07}, margin={"t": 60})
+    return drawn.update_layout(showlegend=True, legend={"y": 1.07}, margin={"t": 60})
 
 
 def sweep_heat_map(sweep: Sweep, x: str | None = None, y: str | None = None, height: int = 440) -> go.Figure:

@@ -70,8 +70,8 @@ def table(saved: Mapping[str, SavedRun]) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Saved runs", anchor=False, width="content")
-        st.caption("Click a heading to sort. Tick two rows to compare them; exports hold the ticked rows, or all.")
         buttons = st.container(horizontal=True, width="content")
+        st.caption("Click a heading to sort. Tick two rows to compare them; exports hold the ticked rows, or all.")
     height = 30 * min(len(names), 5) + 36
     rows = results.table(
         frame, "The saved runs", key=key, on_select=ticked, height=height, row_height=30
@@ -118,6 +118,7 @@ def pair(saved: Mapping[str, SavedRun]) -> None:
         with column:
             if chart:
                 widgets.figure(plots.compared_map(run, chart, height=360), f"map-{side}", alt=f"The map of run {side}")
+                st.caption(mapping.caption(run, chart))
     _differences(both)
     for side, column, run, chart, path in zip("ab", st.columns(2, border=True), runs, charts, paths, strict=True):
         with column:

@@ -98,7 +98,8 @@ def overview(diagnosis: Diagnosis) -> None:
 
     results.clickable(plots.ranked_classes(diagnosis, by, 240), "ranking", focus, f"The unseen classes by {by}")
     results.table(diagnosis.classes, "Each unseen class's accuracy and the points lost in each step", _FORMATS)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("The last columns are the points lost in each step; a negative number is a gain.")
         origin = {"method": run.record.method, "class_vectors": run.record.class_vectors}
         results.downloads(diagnosis.classes.assign(**origin), "classes", ("shift", "pull"))
 

@@ -101,10 +101,10 @@ def view(diagnosis: Diagnosis) -> None:
         with st.container(horizontal=True):
             _scores(result, name)
             kind = mapping.kind(run)
-        drawn = plots.edit_map(result, mapping.chart(run, kind), name, 420)
-        widgets.figure(drawn, "what-if", alt="The centres before and after the edit")
+        chart = mapping.chart(run, kind)
+        widgets.figure(plots.edit_map(result, chart, name, 390), "what-if", alt="The centres before and after the edit")
+        st.caption(f"{mapping.caption(run, chart)} Move a slider, and watch this class's square move.")
         if not changed:
-            st.caption("Move a slider to change how this class is described, and watch its square move.")
             return
         mark = PEEKED if result.second.record.class_vectors.endswith(PEEKED) else "edited"
         if mark == PEEKED:

@@ -8,7 +8,6 @@ from zslcore import experiments, plots
 from zslcore.experiments import Run
 from zslcore.methods import VCL
 from zslcore.plots import SampleMap
-from zslcore.plots.embedding import TITLES
 from zslcore.plots.scatter import COLOURINGS, colourings
 from zslcore.progress import Progress
 from zslcore.ui import jobs, mapping, state, widgets
@@ -102,10 +101,8 @@ def draw_map(view: View, matches: bool) -> tuple[SampleMap, str | None]:
     drawn = plots.map(run, chart, colour=colour, focus=focus, baseline=view.baseline, matches=matches, play=view.scored)
     with st.container(key="map-frame", height=540, border=False):
         widgets.figure(drawn, "map", height="stretch", on_select=lambda: _selected(run, chart))
-    drawn_count, total = len(chart.shown), len(run.pool)
-    extent = f"{total:,}" if drawn_count == total else f"a stratified sample of {drawn_count:,} of the {total:,}"
     lines = " A line joins each class's synthetic centre to its real one." * bool((run.truth >= run.n_seen).any())
-    st.caption(f"{TITLES[chart.kind]} of {extent} test samples.{lines}")
+    st.caption(mapping.caption(run, chart) + lines)
     return chart, focus
 
 

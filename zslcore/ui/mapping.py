@@ -23,6 +23,13 @@ def kind(run: Run) -> str:
     )
 
 
+def caption(run: Run, drawn: maps.SampleMap) -> str:
+    """Say what a map shows, and whether that is a sample."""
+    count, total = len(drawn.shown), len(run.pool)
+    extent = f"{total:,}" if count == total else f"a stratified sample of {count:,} of the {total:,}"
+    return f"{TITLES[drawn.kind]} of {extent} test samples."
+
+
 def chart(run: Run, wanted: str = "", dimensions: int = 2) -> maps.SampleMap:
     """Return the ``wanted`` map, by default after drawing the choice. Meanwhile, draw progress and return PCA."""
     wanted = wanted or kind(run)

@@ -13,7 +13,7 @@ from zslcore.ui import widgets
 if TYPE_CHECKING:
     import pandas as pd
 
-_TITLES = {"harmonic_mean": "H", "ausuc": "AUSUC", "fit_seconds": "Seconds"}
+_TITLES = {"harmonic_mean": "H", "ausuc": "AUSUC", "fit_seconds": "Seconds", "pull": "Fair shares"}
 
 
 def clickable(drawn: go.Figure, key: str, on_click: Callable[[Any], object], alt: str) -> None:

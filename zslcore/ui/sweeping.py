@@ -1,5 +1,6 @@
 """The Sweep page's controls and results."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from zslcore.ui.workers import Job
 
 MOST_POINTS = 2000
 _OWN = "own"
+_STILL_SECONDS = 1.5  # a figure forgets the pointer when it changes, so a growing one holds still between changes
 
 
 @dataclass(frozen=True)
@@ -147,14 +149,18 @@ def _show(data: Dataset, name: str, wanted: Plan) -> None:
         return experiments.sweep(data, vary=wanted.vary, **options)
 
     def unfinished(job: Job[Sweep]) -> None:
-        if job.partial:
-            _figure(job.partial, data, wanted)
+        drawn_for, since, so_far = st.session_state.get("so_far", (None, 0.0, None))
+        if drawn_for is not job or not so_far or not job.watchers or time.monotonic() - since > _STILL_SECONDS:
+            st.session_state.so_far = job, time.monotonic(), (so_far := job.partial)
+        if so_far:
+            _figure(so_far, data, wanted)
 
     if result := jobs.result("sweep", ("sweep", data.fingerprint, name), work, "Sweeping", meanwhile=unfinished):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            verdict = f"**{escape(result.verdict.capitalize())}.** " if result.best else ""
-            st.markdown(f"{verdict}Click a point to open it in Explore.", width="stretch")
+        words, buttons = st.columns([4, 1], vertical_alignment="center")
+        with buttons, st.container(horizontal=True, wrap=False, horizontal_alignment="right", gap="xsmall"):
             results.downloads(result.table, "sweep", result.varied)
+        verdict = f"**{escape(result.verdict.capitalize())}.** " if result.best else ""
+        words.markdown(f"{verdict}Click a point to open it in Explore.")
         _figure(result, data, wanted)
         table = result.table.astype({name: str for name in result.varied if result.table[name].dtype == object})
         results.table(table, "The mean and spread at each point", dict.fromkeys(result.varied, "%g"))
