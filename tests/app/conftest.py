@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from streamlit import config
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.driver import CHROMIUM_FLAGS, Server, Visitor
@@ -42,6 +43,12 @@ def visit(browser, request):
     yield open_address
     for visitor in visitors:
         visitor.page.context.close()
+
+
+@pytest.fixture(autouse=True)
+def _default_address():
+    """AppTest has no server, and reads its options from whatever the working directory is."""
+    config.set_option("server.address", "127.0.0.1")
 
 
 @pytest.fixture

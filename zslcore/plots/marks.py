@@ -35,6 +35,13 @@ def markers(points: np.ndarray, name: str, marker: dict[str, Any], hover: Sequen
     return trace | {"marker": marker | plain | {"size": 0.6 * size, "opacity": opacity, "line": {"width": 0}}}
 
 
+def handle(trace: Trace) -> Trace:
+    """Return an invisible copy that gets the pointer: where marks overlap, Plotly prefers the smallest, latest one."""
+    marker = {"size": 6, "color": trace["marker"]["color"], "opacity": 0}
+    hidden = {"marker": {"opacity": 0}}
+    return trace | {"name": "Handle", "marker": marker, "showlegend": False, "selected": hidden, "unselected": hidden}
+
+
 def segments(starts: np.ndarray, ends: np.ndarray, name: str, line: dict[str, Any]) -> Trace:
     """Return one trace of separate lines."""
     points = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, starts.shape[1])

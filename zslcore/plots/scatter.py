@@ -11,7 +11,7 @@ from zslcore.experiments.result import NONE_OF_THESE
 from zslcore.plots import theme
 from zslcore.plots.centres import Centres
 from zslcore.plots.maps import SampleMap, sample_map
-from zslcore.plots.marks import Trace, labels, markers, segments
+from zslcore.plots.marks import Trace, handle, labels, markers, segments
 
 COLOURINGS = {"class": "True class", "prediction": "Prediction", "cluster": "Cluster", "error": "Error", "kept": "Kept"}
 _MANY = 24  # beyond this many unseen classes, centres are drawn smaller
@@ -79,11 +79,13 @@ def map(
     centres = Centres.of(run, chart)
     still = [*_samples(run, chart, colour, chosen), *_landmarks(run, chart, centres, chosen, baseline)]
     still += _matches(run, chart, centres, chosen) if matches else []
-    traces = [*still, *_synthetic(run, centres, chosen), _names(run, chart, centres, chosen, height)]
+    traces = [*still, *_synthetic(run, centres, chosen)]
+    traces += [handle(trace) for trace in traces[1:] if trace["type"] == "scatter" and trace.get("hovertext")]
+    traces.append(_names(run, chart, centres, chosen, height))
 
     hidden, margin = {"visible": False}, {"l": 0, "r": 0, "b": 64 if play else 0, "autoexpand": False}
     drawn = theme.figure(traces, height, hovermode="closest", uirevision=chart.kind, margin=margin)
-    drawn.update_layout(legend={"itemsizing": "constant"})
+    drawn.update_layout(legend={"itemsizing": "constant"}, modebar={"orientation": "v"})
     if chart.points.shape[1] == 3:
         blank = {
             "title": "",
@@ -99,7 +101,7 @@ def map(
         pad = 0.05 * (high - low) + 1e-6
         everything = np.concatenate([[low - pad, high + pad], centres.synthetic - pad / 2, centres.synthetic + pad / 2])
         x, y = np.stack([everything.min(0), everything.max(0)], axis=1).tolist()
-        drawn.update_layout(xaxis=hidden | {"range": x}, yaxis=hidden | {"range": y}, dragmode="lasso")
+        drawn.update_layout(xaxis=hidden | {"range": x}, yaxis=hidden | {"range": y}, dragmode="pan")
     if play and run.model.snapshots_ is not None and len(run.model.snapshots_) > 1:
         _animate(drawn, run, chart, centres, chosen, len(still))
     return drawn

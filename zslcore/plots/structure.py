@@ -10,8 +10,8 @@ from zslcore.plots import theme
 from zslcore.plots.centres import Matching
 from zslcore.plots.marks import markers, segments
 
-_LETTERS, _LINE_PIXELS = 18, 12
-MOST_EDGES = 4000
+_LETTERS, _LINE_PIXELS = 16, 12
+MOST_CLASSES = 16
 _BANDS = (0, 0.1, 0.25, 0.5, 0.8)  # an edge is drawn in one of five strengths, by its share of its class's largest
 
 
@@ -68,26 +68,29 @@ def coupling(run: Run, height: int = 420) -> go.Figure:
 def phantom_graph(run: Run, focus: str | None = None, height: int = 420) -> go.Figure:
     """Draw each unseen class (left) joined to its R_n phantom classes (right); a stronger line is a larger weight.
 
-    A phantom is named after the seen class that it holds most of. Beyond ``MOST_EDGES`` the weakest lines are left out.
+    A phantom is named after the seen class that it holds most of. Of more than ``MOST_CLASSES`` classes, that many are
+    drawn, evenly spread and including the one in ``focus``.
     """
     if not hasattr(run.model, "weights_") or not hasattr(run.model, "mixture_"):
         raise ZslError(f"{run.record.method} has no phantom classes; use scct-ovo, scct-struct or sync.")
-    weights, mixture = run.model.weights_[run.n_seen :].cpu().numpy(), run.model.mixture_.cpu().numpy()
-    names = list(run.classes[run.n_seen :])
+    numbers = np.unique(np.linspace(run.n_seen, len(run.classes) - 1, MOST_CLASSES).round().astype(int))
+    if focus in run.classes[run.n_seen :]:
+        numbers[np.abs(numbers - run.classes.index(focus)).argmin()] = run.classes.index(focus)
+    weights, mixture = run.model.weights_.cpu().numpy()[numbers], run.model.mixture_.cpu().numpy()
+    names = [run.classes[number] for number in numbers]
     phantoms = [("≈ " if np.count_nonzero(row) > 1 else "") + run.classes[row.argmax()] for row in mixture]
     relative = weights / weights.max(1, keepdims=True)
     # Both sides are ordered along the main direction of the class vectors, which R_n does not change.
     vectors = run.class_vectors / np.linalg.norm(run.class_vectors, axis=1, keepdims=True).clip(1e-12)
     along = vectors @ np.linalg.svd(vectors - vectors.mean(0), full_matrices=False)[2][0]
-    sides = (along[run.n_seen :], mixture @ along[: run.n_seen] / np.abs(mixture).sum(1))
+    sides = (along[numbers], mixture @ along[: run.n_seen] / np.abs(mixture).sum(1))
     left, right = ((side.argsort().argsort() + 0.5) / len(side) for side in sides)
     classes, ghosts = np.stack([0 * left, left], axis=1), np.stack([0 * right + 1, right], axis=1)
 
     chosen = np.array([name == focus for name in names])
     rows = chosen if chosen.any() else ~chosen
     drawn = relative * rows[:, None]
-    drawn[drawn < np.sort(drawn, axis=None)[::-1][:MOST_EDGES][-1]] = 0
-    faintest = np.clip(2 / np.sqrt(np.count_nonzero(drawn)), 0.03, 0.3)
+    faintest = np.clip(30 / np.count_nonzero(drawn), 0.02, 0.3)
     traces = []
     for band in range(len(_BANDS)):
         u, r = np.nonzero(np.digitize(drawn, _BANDS, right=True) == band + 1)
@@ -98,16 +101,15 @@ def phantom_graph(run: Run, focus: str | None = None, height: int = 420) -> go.F
         + "".join(f"<br>{row[r]:.0%} {theme.escape(phantoms[r])}" for r in np.argsort(-row)[:5] if row[r] > 0)
         for name, row in zip(names, weights, strict=True)
     ]
-    tints = [theme.colour(u) for u in range(len(names))]
+    tints = [theme.class_colour(number, run.n_seen) for number in numbers]
     traces.append(markers(classes, "Unseen class", {"symbol": "square", "color": tints, "size": 8}, hover))
-    hover = [
-        f"<b>{theme.escape(name)}</b><br>used by {n}" for name, n in zip(phantoms, (weights > 0).sum(0), strict=True)
-    ]
+    hover = [f"phantom of <b>{theme.escape(name)}</b>" for name in phantoms]
     traces.append(markers(ghosts, "Phantom class", {"color": theme.MUTED, "size": 5}, hover) | {"yaxis": "y2"})
     gap, axis = _LINE_PIXELS / (0.88 * height), {"range": [0, 1], "showgrid": False, "automargin": True}
     return theme.figure(
         traces,
         height,
+        showlegend=False,
         xaxis={"visible": False, "range": [-0.04, 1.04]},
         yaxis=axis | _named(left, names, np.argsort(~chosen, kind="stable"), gap),
         yaxis2=axis | _named(right, phantoms, np.argsort(-drawn.max(0)), gap) | {"overlaying": "y", "side": "right"},

@@ -62,7 +62,7 @@ def tables() -> None:
         files = uploads.uploader("The dataset's files, or one zip file of them", "table-files", types)
         name = st.text_input("Name", "my data", key="table-name") if files else ""
         path = "" if files else _path_box("Or its folder on this machine", "table-path")
-        if st.button("Open", type="primary", disabled=not (files or path)):
+        if st.button("Open the dataset", type="primary", disabled=not (files or path)):
             st.session_state.adding = (uploads.store(files), uploads.unused(name)) if files else (Path(path), None)
             st.session_state.attempt = uuid4()
         if (files or path) and (adding := st.session_state.get("adding")):
@@ -103,8 +103,11 @@ def photographs() -> None:
         with st.container(horizontal=True):
             name = st.text_input("Name", "my photographs", key="photo-name")
             hint = "A vision model on Hugging Face, or its folder. It is downloaded once."
-            model = st.selectbox("Encoder", access.IMAGE_MODELS, accept_new_options=not access.classroom(), help=hint)
-        if st.button("Encode", type="primary", disabled=not (files or path)):
+            free = not access.classroom()
+            model = st.selectbox(
+                "Encoder", access.IMAGE_MODELS, key="photo-encoder", accept_new_options=free, help=hint
+            )
+        if st.button("Encode the photographs", type="primary", disabled=not (files or path)):
             access.check_model(model)
             jobs.forget("encode")
             st.session_state.encoding = {

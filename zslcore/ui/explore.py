@@ -13,6 +13,8 @@ from zslcore.progress import Progress
 from zslcore.ui import jobs, mapping, state, widgets
 from zslcore.ui.text import escape
 
+# Streamlit reports a click only while the lasso is not the active tool, so the map starts without it.
+_TOOLS = {2: ["lasso2d", "pan2d", "zoom2d", "resetScale2d", "toImage"], 3: ["resetCameraLastSave3d", "toImage"]}
 # The map and the panel beside it fill the window's height.
 _STYLE = """<style>
 div:has(> .st-key-map-frame) {height: max(430px, 100vh - 215px) !important; flex: none !important}
@@ -52,13 +54,14 @@ class View:
 def scores(view: View) -> None:
     """Draw the accuracies, the gain over VCL, and what produced them."""
     run, before = view.run, view.baseline.unseen_accuracy if view.baseline else None
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="small" if run.generalized else "large"):
         if run.unseen_accuracy is None:
             st.metric("Samples classified", f"{len(run.pool):,}", help="Without test labels there is no accuracy.")
             st.metric("Classes predicted", len(set(run.predicted.tolist()) - {-1}))
         else:
             about = "The mean of the unseen classes' accuracies."
-            st.metric("Unseen accuracy", f"{run.unseen_accuracy:.1f}%", help=about, width="content")
+            label = "Unseen accuracy" if run.harmonic_mean is None else "Unseen"
+            st.metric(label, f"{run.unseen_accuracy:.1f}%", help=about, width="content")
         if run.harmonic_mean is not None:
             st.metric("Seen", f"{run.seen_accuracy:.1f}%", help="The same for the seen classes.", width="content")
             st.metric("H", f"{run.harmonic_mean:.1f}%", help="The harmonic mean of the two.", width="content")
@@ -74,7 +77,7 @@ def scores(view: View) -> None:
     if "kept" in colourings(run):
         table = run.predictions().groupby("role")["kept"].agg(["sum", "size"])
         counts = [f"{kept:,} of {size:,} {role}" for role, (kept, size) in table.iterrows()]
-        st.caption(f"The filter keeps {' and '.join(counts)} samples. Colour by **Kept** to see which.")
+        st.caption(f"The filter keeps {', '.join(counts)}. Colour by **Kept** to see which.")
 
 
 def draw_map(view: View, matches: bool) -> tuple[SampleMap, str | None]:
@@ -100,7 +103,8 @@ def draw_map(view: View, matches: bool) -> tuple[SampleMap, str | None]:
         chart = mapping.chart(run, kind, dimensions)
     drawn = plots.map(run, chart, colour=colour, focus=focus, baseline=view.baseline, matches=matches, play=view.scored)
     with st.container(key="map-frame", height=540, border=False):
-        widgets.figure(drawn, "map", height="stretch", on_select=lambda: _selected(run, chart))
+        tools = {"displayModeBar": True, "modeBarButtons": [_TOOLS[dimensions]]}
+        widgets.figure(drawn, "map", height="stretch", on_select=lambda: _selected(run, chart), config=tools)
     lines = " A line joins each class's synthetic centre to its real one." * bool((run.truth >= run.n_seen).any())
     st.caption(mapping.caption(run, chart) + lines)
     return chart, focus

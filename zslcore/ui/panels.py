@@ -10,7 +10,7 @@ from zslcore.experiments import Run
 from zslcore.plots import SampleMap
 from zslcore.plots.centres import Matching
 from zslcore.plots.maps import stratified
-from zslcore.plots.structure import MOST_EDGES
+from zslcore.plots.structure import MOST_CLASSES
 from zslcore.ui import gallery, widgets
 from zslcore.ui.explore import View
 
@@ -67,9 +67,9 @@ def _matching(run: Run) -> None:
 def _phantoms(run: Run, focus: str | None) -> None:
     _figure(plots.phantom_graph(run, focus), "phantoms")
     joined = vars(run.model)["weights_"][run.n_seen :] > 0
-    cut = f" The {MOST_EDGES:,} strongest lines are drawn." * bool(joined.sum() > MOST_EDGES and not focus)
+    cut = f" {MOST_CLASSES} of the classes are drawn; focus on any other." * (len(joined) > MOST_CLASSES)
     st.caption(
-        f"Each classifier is a weighted mean of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}"
+        f"Each class (left) mixes the classifiers of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}"
     )
 
 
@@ -84,7 +84,7 @@ def _samples(run: Run, focus: str | None) -> None:
     else:
         positions, about = (
             stratified(run.truth, gallery.MOST_CARDS),
-            "Click or lasso samples on the map to see them here.",
+            "Click a sample on the map, or circle some with its lasso.",
         )
     if focus or positions is selected:
         right = (run.truth[positions] < 0) | (run.truth[positions] == run.predicted[positions])

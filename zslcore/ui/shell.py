@@ -10,10 +10,12 @@ from zslcore.ui import startup, state
 from zslcore.ui.text import escape
 
 _STYLE = """<style>
-[data-testid="stMainBlockContainer"] {padding: 4.2rem 1.6rem 2rem}
+[data-testid="stMainBlockContainer"] {padding: 4.2rem 1.6rem 1rem}
 [data-testid="stSidebarHeader"] {margin-bottom: 0}
 [data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
 [data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] {gap: 0.7rem}
+/* A table's own CSV would let a name through as a spreadsheet formula, so the pages offer theirs. */
+[data-testid="stElementToolbarButton"]:has([aria-label^="Download as CSV"]) {display: none}
 </style>"""
 _LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 132 32" width="132" height="32">
 <path d="M7 24 20 12" stroke="#8a8fa3" stroke-width="2"/>
@@ -32,12 +34,14 @@ def navigate(pages: Iterable[tuple[str, str, str]]) -> None:
         for name, icon, about in pages
         if (path := BUNDLE / "pages" / f"{name}.py").is_file()
     ]
+    # Before the navigation, which would otherwise fetch the page's icon from a font service.
+    st.set_page_config(page_icon=_LOGO.replace("132", "32"), layout="wide")
     page = st.navigation(listed, position="top")
-    st.set_page_config(page_title=f"{page.title} · zslcore", page_icon=_LOGO.replace("132", "32"), layout="wide")
+    st.set_page_config(page_title=f"{page.title} · zslcore")
     st.logo(_LOGO)
     st.html(_STYLE)
     state.begin(page.title)
-    startup.imported()
+    startup.wait_for_imports()
     try:
         page.run()
     except ZslError as error:

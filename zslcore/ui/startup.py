@@ -1,5 +1,6 @@
 """What the server does beside running pages: it imports the heavy libraries early, and tells visitors apart."""
 
+import gc
 import os
 import secrets
 import threading
@@ -15,7 +16,6 @@ from starlette.responses import Response
 
 VISIT_COOKIE = "zsl_visit"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_importing = threading.Lock()
 
 
 def classroom() -> bool:
@@ -23,11 +23,33 @@ def classroom() -> bool:
     return st.get_option("server.address") not in _LOOPBACK
 
 
-def imported() -> None:
-    """Return once the libraries are loaded. Plotly would trip over a pandas that another thread is still importing."""
-    with _importing:
-        for name in ("torch", "pandas", "zslcore.experiments"):
+def _import_all() -> None:
+    gc.disable()  # collecting among so many new, lasting objects only costs time
+    try:
+        for name in ("pandas", "PIL.Image", "plotly.io"):
             import_module(name)
+        _can_draw.set()
+        for name in ("torch", "ot.batch", "zslcore.plots.scatter"):
+            import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+        _can_draw.set()
+
+
+_can_draw, _importer = threading.Event(), threading.Thread(target=_import_all, daemon=True)
+
+
+def wait_for_imports() -> None:
+    """Return once the libraries are loaded: threads that import them side by side can meet half-made modules."""
+    place = st.empty()
+    if _importer.is_alive():
+        with place.container(), st.spinner("Starting"):
+            _can_draw.wait()
+            with st.container(height=1, border=False):  # the browser loads Plotly meanwhile
+                st.plotly_chart({"data": [{"type": "scatter"}]}, height=10)
+            _importer.join()
+        place.empty()
 
 
 async def _name_the_visit(request: Request, proceed: RequestResponseEndpoint) -> Response:
@@ -49,6 +71,6 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
     if classroom():
         os.environ["HF_HUB_OFFLINE"] = "1"  # visitors use the models that are here, and download none
-    threading.Thread(target=imported, daemon=True).start()
+    _importer.start()
     yield
     workers.close()

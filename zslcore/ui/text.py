@@ -5,7 +5,7 @@ from typing import Any
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds icons, emoji, arrows and addresses after escapes are gone; an invisible word joiner breaks them up.
-_PATTERNS = re.compile(r":(?=\S)|@(?=\S)|(?<=www)\.|[-<>](?=[->=])")
+_PATTERNS = re.compile(r":(?=\S)|@(?=\S)|www(?=\.)|[-<>](?=[->=])", re.IGNORECASE)
 
 
 def literal(value: Any) -> str:
