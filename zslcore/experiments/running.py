@@ -18,7 +18,7 @@ from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
 from zslcore.methods import VCL, Method
 from zslcore.methods.base import COMMON
-from zslcore.progress import Progress, reporting
+from zslcore.progress import Progress, reporting, silent
 
 
 def run(
@@ -124,9 +124,15 @@ def baseline(result: Run, progress: Progress | None = None) -> Run:
 
 
 def suggest_clusters(dataset: Dataset | AnyPath, device: str = "auto", **settings: Any) -> int:
-    """Estimate how many unseen classes the pool really holds, without labels. ``settings`` are those of ``refine``."""
-    from zslcore.methods.counting import count_classes
+    """Estimate K, the number of unseen classes that have a fair share of the pool, without any label.
 
+    This counts the components of ``refine``, whose ``settings`` it takes, that are at least two fifths as large as the
+    typical sample's. So it never exceeds the number of listed classes, and a rare class does not count.
+    """
     configuration = Configuration.of("refine", settings)
     task, _ = configuration.task(configuration.split(as_dataset(dataset)))
-    return count_classes(configuration.model(device).problem(task), configuration.settings["seed"])
+    coupling = configuration.model(device)._fit_task(task, silent).coupling_
+    if coupling is None:
+        raise ZslError("The pool has no samples from which to suggest K.")
+    shares = coupling.diagonal()
+    return int((shares >= 0.4 * shares.square().sum()).sum())

@@ -1,6 +1,7 @@
 """Run many configurations, here or on a Dask cluster, and keep each result as it arrives."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -94,6 +95,7 @@ def sweep(
             report(f"Point {min(len(journal.done) + 1, len(points))} of {len(points)}", len(journal.done) / len(points))
 
         remaining = [point for point in points if point.index not in journal.done]
+        results: Iterator[tuple[int, Scores]]
         if scheduler is None:
             results = (
                 pair for batch in _batches(remaining, BATCH) for pair in evaluate(dataset, batch, folds, device, tick)
@@ -118,9 +120,7 @@ def _origin(point: Point, about: Mapping[str, str]) -> dict[str, Any]:
 def _points(
     method: str | type[Method], vary: dict[str, Sequence[Any]], settings: Mapping[str, Any], repeats: int, splits: int
 ) -> list[Point]:
-    size = repeats * max(splits, 1)
-    for values in vary.values():
-        size *= len(values)
+    size = repeats * max(splits, 1) * math.prod(map(len, vary.values()))
     if size > MOST_POINTS:
         raise ZslError(f"The sweep has {size:,} points, and the limit is {MOST_POINTS:,}; vary fewer values.")
     for name in vary.keys() & settings.keys():

@@ -59,7 +59,7 @@ def whiten(features: Table, labels: Tensor, dimensions: int, shrinkage: float | 
         residual = x[rows] - means[labels[rows]]
         scatter.addmm_(residual.T, residual)
     if shrinkage is None:
-        shrinkage = 0.1 + 3 * x.shape[1] / max(n - classes, 1)
+        shrinkage = 0.22 + 15 * (x.shape[1] / max(n - classes, 1)) ** 2
     scatter /= scatter.diagonal().mean().clamp(min=1e-12)
     scatter.diagonal().add_(shrinkage)
     identity = torch.eye(len(scatter), device=device)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 EPSILON = 0.01
-SINKHORN_ITERATIONS = 100
+_SINKHORN_STEPS = (10, 15, 25, 50)  # at 8, 4, 2 and 1 times EPSILON
 
 Coupling = Callable[[Tensor], Tensor]
 
@@ -34,11 +34,15 @@ def bipartite(distances: Tensor) -> Tensor:
 def wasserstein(distances: Tensor) -> Tensor:
     """Transport uniform mass at the least cost less EPSILON times the entropy (Eq. 8). The mass is 1.
 
-    The solver works on logarithms, because exp(-D / EPSILON) underflows. It always takes the same number of steps, so
-    a plan does not depend on what else is in the batch.
+    The solver works on logarithms, because exp(-D / EPSILON) underflows. It starts with more entropy, since squaring
+    a plan gives a good start for half the epsilon. It always takes the same steps, so a plan does not depend on what
+    else is in the batch.
     """
     from ot.batch import bregman_log_projection_batch
 
     batch, *sides = distances.shape
     a, b = (distances.new_full((batch, side), 1 / side) for side in sides)
-    return bregman_log_projection_batch(-distances / EPSILON, a, b, max_iter=SINKHORN_ITERATIONS, tol=0)["T"]
+    log_plan = -distances / (EPSILON * 2 ** len(_SINKHORN_STEPS))
+    for steps in _SINKHORN_STEPS:
+        log_plan = bregman_log_projection_batch(2 * log_plan, a, b, max_iter=steps, tol=0)["log_T"]
+    return log_plan.exp()

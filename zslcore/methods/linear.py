@@ -90,9 +90,10 @@ class Structured:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Samples with a constant column for the intercept (n, d + 1), and the main directions of their scatter."""
+    """Samples with a constant column for the intercept (n, d + 1), their mean, and their main directions."""
 
     x: Tensor
+    mean: Tensor
     directions: Tensor
     scatter: Tensor
     remainder: float
@@ -106,7 +107,7 @@ class Design:
         inside = some @ basis
         values, vectors = torch.linalg.eigh(inside.T @ inside * (len(x) / len(some)))
         rest = (x.square().sum() - values.sum()).clamp(min=0) / max(x.shape[1] - len(values), 1)
-        return cls(x, basis @ vectors, values.clamp(min=0), float(rest))
+        return cls(x, samples.mean(0), basis @ vectors, values.clamp(min=0), float(rest))
 
     def preconditioner(self, curvature: float, penalty: float) -> Callable[[Tensor], Tensor]:
         """Return a cheap product with about the inverse of ``2 penalty I + curvature X'X``."""

@@ -11,7 +11,6 @@ from zslcore.methods.kernel import KernelRidge, weighted_update
 from zslcore.methods.problem import Problem
 from zslcore.tensors import unit
 
-HALF_TRUST = 10.0  # samples that a cluster needs to be trusted half as much as a very large one
 SMALLEST_CLASS = 5.0  # added to each count, with a tenth of the mean count, before counts become class priors
 
 
@@ -21,7 +20,7 @@ class Options:
 
     concentration: float = 40.0
     trust: float = 2.0
-    balance: float = 0.5
+    balance: float = 0.0
     rounds: int = 12
     ridge: float = 0.1
     class_sizes: bool = True
@@ -39,12 +38,35 @@ class State:
     loss: Tensor
 
 
-def prior(problem: Problem, ridge: float) -> tuple[Tensor, Tensor]:
-    """Return the unseen centres' prior mean (U, d), and their covariance (U, U) scaled to a mean variance of 1."""
-    model = KernelRidge.fit(problem.seen_vectors, problem.seen_means, ridge)
-    unseen = problem.unseen_vectors
-    covariance = model.covariance(unseen, unseen) + ridge * torch.eye(len(unseen), device=unseen.device)
-    return model.mean(unseen).float(), (covariance / covariance.diagonal().mean()).float()
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What the seen classes say about the unseen centres.
+
+    ``mean`` is (U, d), and ``covariance`` (U, U) is scaled to a mean variance of 1. ``worth`` is the number of samples
+    whose mean would be as close to a class's centre as the prior mean is. ``span`` (d, r) is a basis of the seen means,
+    outside which the prior predicts nothing.
+    """
+
+    mean: Tensor
+    covariance: Tensor
+    worth: Tensor
+    span: Tensor
+
+    @classmethod
+    def of(cls, problem: Problem, ridge: float) -> "Prior":
+        """Regress the seen classes' means on their vectors; the errors when each is left out give the ``worth``."""
+        model = KernelRidge.fit(problem.seen_vectors, problem.seen_means, ridge)
+        unseen = problem.unseen_vectors
+        covariance = model.covariance(unseen, unseen) + ridge * torch.eye(len(unseen), device=unseen.device)
+        errors = model.inverse @ (model.centres - model.centres.mean(0)) / model.inverse.diagonal()[:, None]
+        spread = 1 - model.centres.square().sum(1).mean()  # of unit samples around their class's mean
+        worth = (spread / errors.square().sum(1).mean().clamp(min=1e-6)).clamp(min=0.1)
+        covariance = (covariance / covariance.diagonal().mean()).float()
+        return cls(model.mean(unseen).float(), covariance, worth.float(), torch.linalg.qr(problem.seen_means.T).Q)
+
+    def likeness(self, means: Tensor) -> Tensor:
+        """(U, K) The cosine of each unseen class and cluster within the span, so that a novel look is no handicap."""
+        return unit(self.mean @ self.span) @ unit(means @ self.span).T
 
 
 def fit(problem: Problem, options: Options, spare: Tensor | None = None) -> Iterator[State]:
@@ -52,8 +74,8 @@ def fit(problem: Problem, options: Options, spare: Tensor | None = None) -> Iter
 
     ``spare`` (E, d) seeds components that belong to no class. In a generalized problem the seen centres compete too.
     """
-    start, covariance = prior(problem, options.ridge)
-    n_unseen = len(start)
+    prior = Prior.of(problem, options.ridge)
+    start, covariance, n_unseen = prior.mean, prior.covariance, len(prior.mean)
     spare = start[:0] if spare is None else spare
     rivals = problem.rivals
     free = n_unseen + len(spare)
@@ -61,6 +83,7 @@ def fit(problem: Problem, options: Options, spare: Tensor | None = None) -> Iter
     rival_cosines = x @ rivals.T
     even = len(x) / (free + len(rivals))
 
+    worth = prior.worth + even / 20  # a cluster far smaller than the others is more likely a fragment than a class
     centres, own, log_sizes = torch.cat([start, spare]), x.new_zeros(len(x), free), x.new_zeros(free + len(rivals))
     yield State(unit(centres), centres, log_sizes[:free], x.new_full((), torch.nan))
     for step in range(options.rounds if len(x) else 0):
@@ -76,11 +99,11 @@ def fit(problem: Problem, options: Options, spare: Tensor | None = None) -> Iter
         means = shares[:, :free].T @ x / counts[:free, None].clamp(min=1e-6)
 
         if options.rematch:
-            order = _match(start, means, counts[:free])
+            order = _match(prior.likeness(means) * counts[:free] / (counts[:free] + worth))
             means, shares[:, :free], counts[:free] = means[order], shares[:, order], counts[order]
         log_sizes = (counts + even / 10 + SMALLEST_CLASS).log() * options.class_sizes
 
-        weights = counts[:n_unseen] / (HALF_TRUST + counts[:n_unseen] / options.trust)
+        weights = counts[:n_unseen] / (worth + counts[:n_unseen] / options.trust)
         gain = covariance @ weighted_update(covariance, weights, weights.diag())
         centres = torch.cat([start + gain @ (means[:n_unseen] - start), means[n_unseen:]])
         if options.leave_out:
@@ -105,8 +128,7 @@ def _balancing(logits: Tensor, strength: float) -> Tensor:
     return scale.log()
 
 
-def _match(start: Tensor, means: Tensor, counts: Tensor) -> Tensor:
-    """Order the clusters so that each class gets the one most like its prior centre; unmatched ones come last."""
-    likeness = unit(start) @ unit(means).T * counts / (counts + HALF_TRUST)
+def _match(likeness: Tensor) -> Tensor:
+    """Order the clusters so that the classes get, one to one, those most like them; unmatched ones come last."""
     plan = couplings.bipartite(-likeness[None])[0]
     return torch.cat([plan.argmax(1), (plan.sum(0) == 0).nonzero()[:, 0]])

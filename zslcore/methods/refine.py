@@ -7,8 +7,9 @@ class vectors decide which component is which class and hold a centre in place w
 from dataclasses import fields
 
 import torch
+from torch import Tensor
 
-from zslcore.methods import mixture, unrelated
+from zslcore.methods import mixture, nuisance, unrelated
 from zslcore.methods.base import Method
 from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
@@ -49,6 +50,16 @@ class Refine(Method):
             tune=(20.0, 40.0, 80.0),
         ),
         Setting(
+            "neighbors",
+            "Nuisance neighbours",
+            "Training samples whose offsets from their class means are subtracted from a nearby sample; 0 for none.",
+            nuisance.NEIGHBOURS,
+            int,
+            "k",
+            high=1000,
+            steps=(0, 5, 10, 20, 30, 60, 100, 200),
+        ),
+        Setting(
             "balance",
             "Early balancing",
             "How far the first half of the rounds pushes the classes towards equal sizes; 0 not at all, 1 fully.",
@@ -83,9 +94,12 @@ class Refine(Method):
     def _fit(self, problem: Problem, progress: Progress) -> None:
         p = self.params
         options = mixture.Options(**{field.name: p[field.name] for field in fields(mixture.Options)})
-        self.kept_ = unrelated.related(problem, p, lambda: unit(mixture.prior(problem, options.ridge)[0]), progress)
-        states = []
-        for state in mixture.fit(problem.keeping(self.kept_), options):
+        self.kept_ = unrelated.related(
+            problem, p, lambda: unit(mixture.Prior.of(problem, options.ridge).mean), progress
+        )
+        examples, states = nuisance.Examples.of(problem), list[mixture.State]()
+        self.examples_, self.example_labels_, self.seen_means_ = examples.samples, examples.labels, examples.means
+        for state in mixture.fit(nuisance.cleaned(problem, p["neighbors"]).keeping(self.kept_), options):
             progress("Refining", len(states) / (options.rounds + 1))
             states.append(state)
         self.centres_ = torch.cat([problem.seen_centres, state.centres])
@@ -93,3 +107,7 @@ class Refine(Method):
         self.epochs_, self.losses_ = torch.arange(len(states)), torch.stack([state.loss for state in states])[:, None]
         if len(states) > 1:
             self.clusters_, self.coupling_ = unit(state.means), (state.counts / state.counts.sum()).diag()
+
+    def _scores(self, x: Tensor) -> Tensor:
+        examples = nuisance.Examples(self.examples_, self.example_labels_, self.seen_means_)
+        return super()._scores(examples.clean(x, self.params["neighbors"]))

@@ -18,7 +18,7 @@ from zslcore.methods.base import Method
 from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
-from zslcore.tensors import squared_distances
+from zslcore.tensors import squared_distances, unit
 
 NEIGHBOURS = Setting(
     "neighbor_fraction",
@@ -92,6 +92,14 @@ SHARED = (
         steps=(0.03, 0.1, 0.5, 1, 2, 8, 30, 100),
     ),
     Setting(
+        "rescale",
+        "Equal lengths",
+        "Give all synthesised classifiers the same length and offset, so that none attracts more than its share.",
+        True,
+        bool,
+        paper=False,
+    ),
+    Setting(
         "gamma",
         "Sparsity",
         "The L1 penalty on mu, which mixes seen classes into phantoms.",
@@ -130,7 +138,7 @@ class SCCT(Method):
         The classifiers.
     """
 
-    settings = (NEIGHBOURS, *SHARED)
+    settings: ClassVar[tuple[Setting, ...]] = (NEIGHBOURS, *SHARED)
     loss_names = ("objective",)
     structured: ClassVar[bool] = False
 
@@ -181,6 +189,8 @@ class SCCT(Method):
             unseen = (weights[problem.n_seen :] @ back @ mix.T).float() @ classifiers
             stages, objectives = torch.cat([classifiers, unseen])[None], [objective]
 
+        if p["rescale"]:
+            stages = _rescaled(stages, problem.n_seen, self._design(problem).mean)
         self.weights_, self.mixture_ = weights.float(), mixture
         self.centres_, self.intercepts_ = stages[-1, :, :-1], stages[-1, :, -1]
         self.snapshots_ = stages[:, problem.n_seen :, :-1]
@@ -215,6 +225,17 @@ class SCCT(Method):
             if step < rounds:
                 mixture = phantoms.improve(mixture, smooth, gamma, allowed, steps=5)
         return mixture, torch.stack(stages), objectives
+
+
+def _rescaled(classifiers: Tensor, n_seen: int, centre: Tensor) -> Tensor:
+    """(T, S + U, d + 1) Put the unseen classifiers as far from the mean seen one as the seen ones are on average.
+
+    At the ``centre`` of the training samples, each then gives the mean seen classifier's score.
+    """
+    mean = classifiers[:, :n_seen].mean(1, keepdim=True)
+    offsets = (classifiers - mean)[..., :-1]
+    unseen = unit(offsets[:, n_seen:]) * offsets[:, :n_seen].norm(dim=2, keepdim=True).mean(1, keepdim=True)
+    return torch.cat([classifiers[:, :n_seen], mean + torch.cat([unseen, -unseen @ centre[:, None]], 2)], 1)
 
 
 def _reparametrise(weights: Tensor, ridge: float) -> tuple[Tensor, Tensor]:

@@ -7,16 +7,16 @@ import torch
 from torch import Tensor
 
 from zslcore.cache import cached
-from zslcore.methods import clustering, mixture
+from zslcore.methods import clustering, mixture, nuisance
 from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.tensors import slices, squared_distances, unit
 
 RUNS = 5
-SPARE_SHARE = 0.5
-SAME_CLASS = 0.6
-VOTE = 0.5
+SPARE_SHARE = 0.75  # spare components for each unseen class
+SAME_CLASS = 0.45  # a spare component with a larger cosine to a class's cluster is a part of that class
+LEAST_SHARE = 0.1  # a clean pool has stray samples too, so a smaller share of suspects is left in
 
 FILTER = (
     Setting(
@@ -49,22 +49,22 @@ def within_radius(problem: Problem, centres: Tensor) -> Tensor:
 
 
 def explained(problem: Problem, seed: int, progress: Progress) -> Tensor:
-    """(m,) Keep the samples that no spare component of the mixture takes in most of several runs."""
-    pool, n_unseen = problem.pool, len(problem.unseen_vectors)
-    options = mixture.Options()
-    *_, plain = mixture.fit(problem, options)
+    """(m,) Drop the samples that, in most of several runs, fall to a spare component which resembles no class."""
+    problem, n_unseen = nuisance.cleaned(problem), len(problem.unseen_vectors)
+    pool, options = problem.pool, mixture.Options(rounds=8)
+    *_, plain = mixture.fit(problem, mixture.Options())
+    taken = torch.cat([plain.means, problem.seen_means[: len(problem.rivals)]])
     generator = torch.Generator().manual_seed(seed)
     votes = torch.zeros(len(pool), device=pool.device)
     for run in range(RUNS):
         progress("Filtering unrelated samples", run / RUNS)
-        count = n_unseen + max(1, round(SPARE_SHARE * n_unseen))
-        seeds = clustering.plus_plus(pool, count, generator, plain.centres)
-        *_, state = mixture.fit(problem, options, clustering.lloyd(pool, seeds, rounds=3)[n_unseen:])
-        means = unit(state.means)
-        classes, spare = torch.cat([means[:n_unseen], problem.rivals]), means[n_unseen:]
-        foreign = spare[(spare @ classes.T).amax(1) < SAME_CLASS]
-        votes += clustering.nearest(pool, torch.cat([classes, foreign])) < len(classes)
-    return votes > RUNS * VOTE
+        seeds = clustering.plus_plus(pool, len(taken) + max(1, round(SPARE_SHARE * n_unseen)), generator, taken)
+        *_, state = mixture.fit(problem, options, clustering.lloyd(pool, seeds, rounds=3)[len(taken) :])
+        classes, spare = torch.cat([unit(state.means[:n_unseen]), problem.rivals]), unit(state.means[n_unseen:])
+        foreign = torch.cat([votes.new_zeros(len(classes)), (spare @ classes.T).amax(1) < SAME_CLASS])
+        votes += foreign[clustering.nearest(pool, torch.cat([classes, spare]))]
+    suspect = votes > RUNS / 2
+    return ~(suspect & (suspect.float().mean() > LEAST_SHARE))
 
 
 def related(problem: Problem, params: Mapping[str, Any], centres: Callable[[], Tensor], progress: Progress) -> Tensor:

@@ -145,7 +145,7 @@ class VCL(Method):
 
     name = "vcl"
     title = "VCL"
-    settings = PROJECTION
+    settings: ClassVar[tuple[Setting, ...]] = PROJECTION
     loss_names: ClassVar[tuple[str, ...]] = ("seen loss", "constraint")
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
@@ -225,7 +225,7 @@ class VSC(VCL):
 
     transductive = True
     settings = (BETA, *CLUSTERING, *unrelated.FILTER, *PROJECTION)
-    coupling: ClassVar[couplings.Coupling]
+    coupling: ClassVar[staticmethod]
     _STRUCTURE = tuple(setting.name for setting in (*CLUSTERING, *unrelated.FILTER))
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
