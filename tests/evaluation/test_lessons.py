@@ -34,7 +34,7 @@ def test_chamfer_puts_several_centres_on_one_cluster_and_pays_for_it():
 
 
 def test_too_few_clusters_hurt_more_than_too_many():
-    curve = LESSONS["clusters"]().curves["WDVSc"]
+    curve = LESSONS["clusters"]().curves["BMVSc"]
     assert curve[16] > max(curve[0], curve[8]) + 10
     assert curve[20] > curve[12] + 3
 

@@ -122,7 +122,7 @@ _CLUSTERS = Setting(
 
 
 def _with_clusters(count: int) -> Run:
-    return _run(_alphabets(), "wdvsc", n_clusters=count, **_KERNEL)
+    return _run(_alphabets(), "bmvsc", n_clusters=count, **_KERNEL)
 
 
 def _counted(n_clusters: int) -> Outcome:
@@ -132,7 +132,7 @@ def _counted(n_clusters: int) -> Outcome:
         f"K = {n_clusters} gives {_score(result):.0f}%. The true number of classes, {true}, gives {curve[true]:.0f}%, "
         f"and using no clusters {curve[0]:.0f}%."
     )
-    return Outcome({f"K = {n_clusters}": result}, sentence, {"WDVSc": curve})
+    return Outcome({f"K = {n_clusters}": result}, sentence, {"BMVSc": curve})
 
 
 _UNRELATED = Setting(
