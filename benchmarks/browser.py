@@ -190,8 +190,9 @@ def measure_dataset(folder: Path, choices: str = "projection=kernel") -> list[Ro
 
         def refit() -> None:
             visitor.slide("beta")
-            if visitor.page.get_by_role("button", name="play_arrow Train").count():
-                visitor.click("play_arrow Train")
+            if visitor.widget("train").count():
+                visitor.widget("train").get_by_role("button").click()
+                visitor.idle()
 
         steps: dict[str, Callable[[], object]] = {
             "link to the first map": first_map,

@@ -9,7 +9,10 @@ left, right = st.columns([5, 3], gap="medium")
 with right.container():
     run = current.run(data)
     view = explore.View.of(run) if run else None
-if view:
+if not view:
+    with left.container(border=True, height=420, horizontal_alignment="center", vertical_alignment="center"):
+        st.caption("The map appears here once the method is trained.", width="content")
+else:
     with right:
         with st.container(gap="xsmall"):
             explore.scores(view)

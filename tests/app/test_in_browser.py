@@ -6,6 +6,7 @@ import shutil
 import sys
 import time
 from dataclasses import replace
+from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -111,6 +112,8 @@ def test_long_training_survives_clicks_and_pages_and_can_be_cancelled(visit):
     v = visit(f"?{ENDLESS}", wait=False)
     expect(v.widget("busy-run")).to_contain_text("Training VCL")
     v.click("Data", "link").click("Explore", "link", wait=False)
+    v.slide("epochs", "ArrowLeft", wait=False)  # still slow, so it waits and the first job goes on
+    expect(v.widget("train")).to_be_visible()
     v.widget("cancel-run").get_by_role("button").click()
     expect(v.idle().main).to_contain_text("Training VCL: cancelled")
     assert accuracy(v.click("Reset settings")) > 0
@@ -141,7 +144,8 @@ def test_streamlit_run_elsewhere_listens_on_loopback_and_serves_a_deep_link_at_o
 
 
 def test_all_three_maps_are_drawn_and_the_page_stays_usable_meanwhile(visit):
-    pytest.importorskip("numba")
+    if not find_spec("umap"):
+        pytest.skip("umap-learn is not installed")
     v = visit("?dataset=playground:draw=3&projection=kernel")
     drawn = [named(v, "Samples")["x"], named(v.click("t-SNE", "radio"), "Samples")["x"]]
     v.click("UMAP", "radio", wait=False)
@@ -161,7 +165,7 @@ def test_both_papers_methods_train_on_cub(visit):
 
 
 def test_hostile_class_names_stay_text(visit, tmp_path):
-    names = ["<img src=x onerror=top.hit=1>", "<a href='/x'>a</a>", "$x^2$", "=1+1", "**b** [l](/x)", ":red[r] %{x}"]
+    names = ["<img src=x onerror=top.hit=1>", "<a href=/x>a</a>", "$x^2$", "=1+1", "**b** [l](/x)", ":red[r] %{x}"]
     data = zslcore.load("playground")
     classes = (*data.classes[:32], *names, *data.classes[38:])
     title = "<b>t</b> ![i](/x) $y$ :smile: :material/home: www.example.org -> *s*"

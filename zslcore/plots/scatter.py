@@ -84,7 +84,9 @@ def map(
     traces.append(_names(run, chart, centres, chosen, height))
 
     hidden, margin = {"visible": False}, {"l": 0, "r": 0, "b": 64 if play else 0, "autoexpand": False}
-    drawn = theme.figure(traces, height, hovermode="closest", uirevision=chart.kind, margin=margin)
+    drawn = theme.figure(
+        traces, height, hovermode="closest", clickmode="event+select", uirevision=chart.kind, margin=margin
+    )
     drawn.update_layout(legend={"itemsizing": "constant"}, modebar={"orientation": "v"})
     if chart.points.shape[1] == 3:
         blank = {

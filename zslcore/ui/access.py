@@ -5,43 +5,24 @@ benchmarks, the ``--data`` folder and their own uploads; what they write lasts f
 """
 
 import os
-import threading
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-from uuid import uuid4
-
-import streamlit as st
-from cachetools import TTLCache
 
 from zslcore.datasets import IMAGE_MODEL, TEXT_MODEL, Entry, available
 from zslcore.errors import ZslError
 from zslcore.experiments import store
 from zslcore.ui import links
-from zslcore.ui.startup import VISIT_COOKIE
-from zslcore.ui.startup import classroom as classroom
+from zslcore.ui.visits import classroom as classroom
+from zslcore.ui.visits import scratch as scratch
 
 IMAGE_MODELS = (IMAGE_MODEL, "facebook/dinov2-small")
 FILE_OPTIONS = ("splits", "class_vectors", "features_file")
-
-_visits: TTLCache[str, TemporaryDirectory[str]] = TTLCache(1000, 3600)  # a folder is deleted with its last reference
-_visits_lock = threading.Lock()
 
 
 def data_folder() -> Path | None:
     """Return the folder that ``--data`` or ``ZSL_DATA`` names."""
     return Path(folder).expanduser().resolve() if (folder := os.environ.get("ZSL_DATA")) else None
-
-
-def scratch() -> Path:
-    """Return this browser's own folder. It outlasts a reload, and is deleted once it has lain unused for an hour."""
-    visit = st.session_state.setdefault("visit", st.context.cookies.get(VISIT_COOKIE) or uuid4().hex)
-    with _visits_lock:
-        folder = st.session_state.get("scratch") or _visits.get(visit)
-        folder = folder or TemporaryDirectory(prefix="zsl-visit-", ignore_cleanup_errors=True)
-        st.session_state.scratch = _visits[visit] = folder
-    return Path(folder.name).resolve()
 
 
 def uploads_folder() -> Path:

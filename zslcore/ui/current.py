@@ -1,9 +1,9 @@
 """The dataset, method, settings and run that the visitor has chosen."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -21,6 +21,15 @@ from zslcore.ui.text import escape
 
 _LARGE, _HUGE = 10**7, 2 * 10**8  # numbers in a dataset's features
 _LONG_TRAINING = 400_000  # epochs times hidden units
+
+
+class _Request(NamedTuple):
+    """A fit that the visitor has asked for."""
+
+    fingerprint: str
+    key: Hashable
+    work: Callable[[Progress], Run]
+    label: str
 
 
 def source() -> dict[str, Any]:
@@ -112,29 +121,31 @@ def run(data: Dataset) -> Run | None:
         result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
         return result
 
-    wanted = visit.setdefault("wanted", key) == key or jobs.known(key) or not is_slow(data, configuration.settings)
-    if not wanted:
+    request = _Request(data.fingerprint, key, work, f"Training {configuration.method.title}")
+    if "request" not in visit or jobs.known(key) or not is_slow(data, configuration.settings):
+        visit.request = request
+    elif visit.request.key != key:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Train", type="primary", icon=":material/play_arrow:", on_click=_train, args=(key,))
+            st.button("Train", "train", type="primary", icon=":material/play_arrow:", on_click=_train, args=(request,))
             st.caption("These settings take a while, so they wait for Train. Any result below is the previous one.")
-    elif result := jobs.result("run", key, work, f"Training {configuration.method.title}"):
+    latest = visit.request  # it goes on while newer settings wait
+    if latest.fingerprint != data.fingerprint:
+        jobs.forget("run")
+    elif result := jobs.result("run", latest.key, latest.work, latest.label):
         visit.shown = (data.fingerprint, result)
-    if wanted:
-        visit.wanted = key
     fingerprint, shown = visit.get("shown", ("", None))
     return shown if fingerprint == data.fingerprint else None
 
 
-def _train(key: Hashable) -> None:
-    st.session_state.wanted = key
-    jobs.forget("run")
+def _train(request: _Request) -> None:
+    st.session_state.request = request
 
 
 def open_in_explore(
     name: str, values: Mapping[str, Any], arguments: Mapping[str, Any] | None = None, page: str = "explore"
 ) -> None:
     """Switch to a page with this method and settings, and the dataset of these ``load`` arguments if given."""
-    st.session_state.pop("wanted", None)
+    st.session_state.pop("request", None)
     state.go(page, **(dataset_choices(arguments) if arguments else {}) | links.of_method(name, values))
 
 

@@ -68,9 +68,7 @@ def _phantoms(run: Run, focus: str | None) -> None:
     _figure(plots.phantom_graph(run, focus), "phantoms")
     joined = vars(run.model)["weights_"][run.n_seen :] > 0
     cut = f" {MOST_CLASSES} of the classes are drawn; focus on any other." * (len(joined) > MOST_CLASSES)
-    st.caption(
-        f"Each class (left) mixes the classifiers of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}"
-    )
+    st.caption(f"Each class (left) is a mix of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}")
 
 
 def _samples(run: Run, focus: str | None) -> None:

@@ -1,26 +1,16 @@
-"""What the server does beside running pages: it imports the heavy libraries early, and tells visitors apart."""
+"""The server's start and end. It imports the heavy libraries while the browser is still loading the page."""
 
 import gc
 import os
-import secrets
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 
 import streamlit as st
-from starlette.middleware import Middleware
-from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
-from starlette.requests import Request
-from starlette.responses import Response
 
-VISIT_COOKIE = "zsl_visit"
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-
-def classroom() -> bool:
-    """Say whether the server was told to listen anywhere but on its default address, so that strangers may visit."""
-    return st.get_option("server.address") not in _LOOPBACK
+from zslcore.ui import visits
+from zslcore.ui.workers import workers
 
 
 def _import_all() -> None:
@@ -52,25 +42,12 @@ def wait_for_imports() -> None:
         place.empty()
 
 
-async def _name_the_visit(request: Request, proceed: RequestResponseEndpoint) -> Response:
-    """Give a classroom's browser a random name, by which it finds its uploads again after a reload."""
-    response = await proceed(request)
-    is_page = response.headers.get("content-type", "").startswith("text/html")
-    if is_page and classroom() and VISIT_COOKIE not in request.cookies:
-        response.set_cookie(VISIT_COOKIE, secrets.token_hex(16), httponly=True)
-    return response
-
-
-MIDDLEWARE = (Middleware(BaseHTTPMiddleware, dispatch=_name_the_visit),)
-
-
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    """Start the imports with the server, and stop the jobs with it."""
-    from zslcore.ui.workers import workers
-
-    if classroom():
+    """Start the imports with the server, and end the jobs and the visits with it."""
+    if visits.classroom():
         os.environ["HF_HUB_OFFLINE"] = "1"  # visitors use the models that are here, and download none
     _importer.start()
     yield
     workers.close()
+    visits.close()

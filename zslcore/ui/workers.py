@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
@@ -84,9 +84,12 @@ class Workers:
             return self._open.index(job) if job in self._open else 0
 
     def close(self) -> None:
-        """Stop every job at its next report."""
-        for job in list(self._open):
+        """Stop every job at its next report, and give them a moment to clean up."""
+        with self._lock:
+            jobs = list(self._open)
+        for job in jobs:
             job.stopped = True
+        wait([job.future for job in jobs], timeout=2)
 
     def _do(self, job: Job[T], work: Callable[[Job[T]], T]) -> T:
         import torch
