@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+import signal
 import sys
 import time
 from dataclasses import replace
@@ -221,6 +222,24 @@ def test_photographs_become_a_run_with_thumbnails_that_names_a_new_one(visit, tm
     expect(upload(v, "samples", tmp_path / "album" / "green" / "3.png").main.locator(".zsl-card")).to_contain_text(
         "green"
     )
+
+
+def test_an_uploaded_folder_of_photographs_is_asked_about_before_anything_is_encoded(visit, tmp_path):
+    for name in ("horse", "tiger", "zebra"):
+        (tmp_path / "album" / name).mkdir(parents=True)
+        Image.new("RGB", (8, 8)).save(tmp_path / "album" / name / "1.png")
+    v = visit("data?tab=photographs")
+    v.widget("photo-folder").locator("input[type=file]").set_input_files(tmp_path / "album")
+    v.idle(1500).click("Encode the photographs").widget("encode-unseen").get_by_role("combobox").click()
+    expect(v.page.get_by_role("option", name="zebra")).to_be_visible()
+
+
+def test_ctrl_c_stops_the_server_without_a_traceback(start_server):
+    server = start_server()
+    while server.url not in server.log.read_text():
+        time.sleep(0.05)
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(60) == 130 and "Traceback" not in server.log.read_text()
 
 
 def test_a_classroom_keeps_uploads_to_one_browser_and_stops_abandoned_work(visit, start_server, tmp_path):

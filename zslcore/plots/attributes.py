@@ -7,7 +7,7 @@ from zslcore.datasets import Dataset
 from zslcore.plots import theme
 
 _MOST = 400  # rows, and columns
-_LABELS = 40
+_LABELS = 24
 
 
 def attribute_matrix(dataset: Dataset, height: int = 520) -> go.Figure:

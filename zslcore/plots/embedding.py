@@ -34,7 +34,7 @@ def embed(x: np.ndarray, kind: str, dimensions: int, progress: Progress) -> np.n
             try:
                 while process.poll() is None:
                     steps = _STEP.findall(log.read_text(errors="replace"))
-                    waiting = "Compiling, which takes up to a minute" if kind == "umap" else "Finding neighbours"
+                    waiting = "Starting, which can take a minute" if kind == "umap" else "Finding neighbours"
                     progress(
                         "Arranging the samples" if steps else waiting, int(steps[-1]) / _ITERATIONS if steps else 0
                     )

@@ -25,6 +25,7 @@ SHIPPED = BUNDLE / "data" / "alphabets" / "maps"
 _FEWEST_SAMPLES = 8  # fewer have no neighbourhoods for t-SNE or UMAP to keep
 _REDUCED = 50  # t-SNE and UMAP see this many principal components
 _NEIGHBOURS = 4
+_BEYOND = 2  # a centre as far from a landmark as its samples are is drawn at least this many times as far as they are
 _REACH = 0.6  # a centre as far from a landmark as landmarks are from each other is drawn this share of the gap away
 
 
@@ -134,13 +135,15 @@ def _build(run: Run, kind: str, dimensions: int, key: str, progress: Progress) -
     else:
         points = torch.as_tensor(_embedded(x, kind, dimensions, key, progress)).float()
     places = torch.stack([points[groups == group].quantile(0.5, dim=0) for group in range(len(landmarks))])
-    scale = _REACH * _gap(places) / _gap(landmarks) if len(places) > 1 else float(points.std())
+    drawn, true = ((a - b[groups]).norm(dim=1).median() for a, b in ((points, places), (x, landmarks)))
+    scale = max(_BEYOND * float(drawn / true.clamp(min=1e-3)), _REACH * _gap(places) / _gap(landmarks))
     return SampleMap(kind, shown, points.numpy(), landmarks, places, scale, linear)
 
 
 def _gap(points: Tensor) -> float:
-    """Return the median distance from a point to the nearest other."""
-    return max(float(torch.cdist(points, points).fill_diagonal_(torch.inf).amin(1).median()), 1e-6)
+    """Return the median distance from a point to the nearest other, or 1 for a single point."""
+    gaps = torch.cdist(points, points).fill_diagonal_(torch.inf).amin(1)
+    return max(float(gaps.median()), 1e-6) if len(points) > 1 else 1.0
 
 
 def _principal_axes(x: Tensor, count: int) -> Tensor:

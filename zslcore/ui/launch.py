@@ -46,4 +46,5 @@ def serve(port: int | None = None, host: str = "127.0.0.1", data: str | None = N
 
     from streamlit.web.cli import main
 
-    main(["run", str(BUNDLE / "app.py"), *options], prog_name="streamlit", standalone_mode=False)
+    with main.make_context("streamlit", ["run", str(BUNDLE / "app.py"), *options]) as context:
+        main.invoke(context)  # unlike calling main, this lets Ctrl-C reach the caller

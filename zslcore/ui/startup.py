@@ -3,6 +3,7 @@
 import gc
 import os
 import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -42,12 +43,24 @@ def wait_for_imports() -> None:
         place.empty()
 
 
+def _announce() -> None:
+    """Print the address, and open it: Streamlit opens no browser for an ``st.App``."""
+    host = st.get_option("server.address") or "0.0.0.0"
+    local = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    link = f"http://{local}:{st.get_option('server.port')}"
+    audience = f" It is a classroom, open to whoever can reach {host}." * visits.classroom()
+    print(f"zslcore is at {link}; Ctrl-C stops it.{audience}", flush=True)
+    if not st.get_option("server.headless"):
+        threading.Timer(0.2, webbrowser.open, [link]).start()
+
+
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     """Start the imports with the server, and end the jobs and the visits with it."""
     if visits.classroom():
         os.environ["HF_HUB_OFFLINE"] = "1"  # visitors use the models that are here, and download none
     _importer.start()
+    _announce()
     yield
     workers.close()
     visits.close()
