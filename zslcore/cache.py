@@ -1,9 +1,10 @@
 """One bounded, thread-safe memory cache for every stage of the work."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import xxhash
@@ -12,6 +13,17 @@ from cachetools import LRUCache
 T = TypeVar("T")
 
 _ENTRY_BYTES = 4096  # so that many tiny entries are bounded too
+
+
+if TYPE_CHECKING:
+    cached_property = functools.cached_property
+else:
+
+    class cached_property(functools.cached_property):
+        """Without Python 3.11's one lock for all instances, under which a visitor's long run holds up the others'."""
+
+        def __get__(self, instance: Any, owner: type | None = None) -> Any:
+            return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def fingerprint(*parts: Any) -> str:

@@ -1,6 +1,9 @@
 """Choosing a device, and the few tensor operations that every stage uses."""
 
+import gc
+import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 import torch
@@ -59,8 +62,55 @@ def in_batches(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], s
         batch = items[len(results) : len(results) + size]
         try:
             results += work(batch)
+            continue
         except torch.OutOfMemoryError:
             if len(batch) == 1:
                 raise
-            size = len(batch) // 2
+        # Only now is the failed work's memory free, but for cycles; and a recording cannot release any by itself.
+        size = len(batch) // 2
+        _recorder.cache_clear()
+        gc.collect()
+        torch.cuda.empty_cache()
     return results
+
+
+def replayed(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """Return ``step``, which works in place on fixed tensors; on CUDA, as a graph that is launched all at once."""
+    if device.type != "cuda":
+        return step
+    later: Callable[[], None] | None = None
+
+    def call() -> None:
+        nonlocal later
+        with torch.cuda.device(device):
+            if later is None:
+                later = _recorder(device, threading.get_ident()).run_and_record(step)
+            else:
+                later()
+
+    return call
+
+
+class _Recorder:
+    """Records one thread's CUDA graphs. They share a stream and a pool of memory, since new ones are never reused."""
+
+    def __init__(self, device: torch.device, thread: int) -> None:
+        self._stream = torch.cuda.Stream(device)
+        self._last: torch.cuda.CUDAGraph | None = None
+
+    def run_and_record(self, step: Callable[[], None]) -> Callable[[], None]:
+        graph = torch.cuda.CUDAGraph()
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
+            step()  # this call's work, which also sets up the libraries; the recording below runs nothing
+            graph.capture_begin(self._last.pool() if self._last else None, capture_error_mode="thread_local")
+            try:
+                step()
+            finally:
+                graph.capture_end()
+        torch.cuda.current_stream().wait_stream(self._stream)
+        self._last = graph
+        return graph.replay
+
+
+_recorder = lru_cache(maxsize=16)(_Recorder)

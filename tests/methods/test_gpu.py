@@ -1,3 +1,6 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 
@@ -63,3 +66,32 @@ def test_a_sweep_that_does_not_fit_the_device_runs_in_smaller_batches():
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert torch.cuda.memory_stats()["num_ooms"] > failures
     assert table["unseen_accuracy"].notna().sum() == 64
+
+
+def test_training_replays_its_epochs_without_waiting_for_the_device(task):
+    waits = []
+    for epochs in (20, 20, 200):
+        cached.clear()
+        torch.cuda.set_sync_debug_mode("warn")
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                zslcore.METHODS["wdvsc"](recipe="paper", epochs=epochs).fit(task)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+        waits.append(len(caught))
+    assert 0 < waits[1] == waits[2]
+
+
+def test_threads_train_side_by_side_and_leave_no_memory_behind():
+    def fit(seed):
+        return zslcore.run("playground", seed=seed).predicted.tolist()
+
+    alone = [fit(seed) for seed in range(8)]
+    reserved = []
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(6):
+            cached.clear()
+            assert list(pool.map(fit, range(8))) == alone
+            reserved.append(torch.cuda.memory_reserved())
+    assert reserved[-1] - reserved[1] < 200e6

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xxhash
 
-from zslcore.cache import fingerprint
+from zslcore.cache import cached_property, fingerprint
 from zslcore.errors import ZslError
 
 ROLES = ("seen", "unseen", "unrelated")

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from zslcore.cache import fingerprint
+from zslcore.cache import cached_property, fingerprint
 from zslcore.datasets.arrays import as_array, matrix
 from zslcore.datasets.dataset import UNLABELLED, Dataset
 from zslcore.errors import ZslError

@@ -1,12 +1,12 @@
 """Why a run is wrong where it is wrong."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
+from zslcore.cache import cached_property
 from zslcore.datasets.names import Names
 from zslcore.errors import ZslError
 from zslcore.evaluation import steps
@@ -14,7 +14,7 @@ from zslcore.experiments import findings
 from zslcore.experiments.findings import Finding
 from zslcore.experiments.result import Run
 from zslcore.experiments.sweep_result import as_text
-from zslcore.tensors import slices, unit
+from zslcore.tensors import group_means, slices, unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,14 +61,16 @@ class Diagnosis:
         self._need_labels()
         run, model, seen = self.run, self.run.model, self.run.n_seen
         scored = run.truth >= seen
-        x = run.pool[torch.as_tensor(scored, device=run.pool.device)]
+        where = torch.as_tensor(scored, device=run.pool.device)
+        x = model.as_scored(run.pool)[where]
         clusters = names = None
         if model.clusters_ is not None and model.coupling_ is not None:
             clusters = model.clusters_.cpu().numpy()
             likeness = model.scores(model.clusters_, False)[:, seen:].T
             names = steps.own_names(model.coupling_.cpu().numpy(), likeness.cpu().numpy())
-        final = model.best(x, False)[1] if run.generalized else run.predicted[scored]
-        real = run.real_centres[seen:].cpu().numpy()
+        final = model.best(run.pool[where], False)[1] if run.generalized else run.predicted[scored]
+        groups = torch.as_tensor(run.truth[scored] - seen, device=x.device)
+        real = unit(group_means(x, groups, len(run.classes) - seen)).cpu().numpy()
         found = steps.chain(x.cpu().numpy(), run.truth[scored] - seen, real, final - seen, clusters, names)
         answers = {step: answer + seen for step, answer in found.items()}
         return answers | ({"seen classes": run.predicted[scored]} if run.generalized else {})
@@ -220,7 +222,7 @@ class Diagnosis:
         table = run.per_class().loc[seen:, ["class", "predicted"]]
         table["margin"] = pd.Series(self.margins).groupby(run.predicted).median()
         if model.clusters_ is not None and model.coupling_ is not None:
-            kept = run.pool if model.kept_ is None else run.pool[model.kept_]
+            kept = model.as_scored(run.pool)[slice(None) if model.kept_ is None else model.kept_]
             rivals = unit(model.centres_[: seen if run.generalized else 0])
             member = (kept @ torch.cat([model.clusters_, rivals]).T).argmax(1)
             sizes = torch.bincount(member, minlength=len(model.clusters_))[: len(model.clusters_)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from zslcore import metrics
-from zslcore.cache import fingerprint
+from zslcore.cache import cached_property, fingerprint
 from zslcore.datasets import Dataset, read_samples
 from zslcore.datasets.files import AnyPath
 from zslcore.datasets.task import Task

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from zslcore.cache import cached_property
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -124,7 +124,12 @@ class Method:
 
     def _scores(self, x: Tensor) -> Tensor:
         """(n, S + U) Scores of samples in the feature space."""
+        x = self.as_scored(x)
         return x @ self.centres_.T if self.intercepts_ is None else torch.addmm(self.intercepts_, x, self.centres_.T)
+
+    def as_scored(self, x: Tensor) -> Tensor:
+        """(n, d) Transformed samples as they are compared with the centres; a method may adjust them first."""
+        return x
 
     def at(self, snapshot: int) -> Self:
         """Return the model as it was at one of its ``snapshots_``."""

@@ -22,10 +22,10 @@ def thinned(x: Tensor, limit: int) -> Tensor:
     return x if len(x) <= limit else x[torch.linspace(0, len(x) - 1, limit, dtype=torch.float64).long()]
 
 
-def lloyd(x: Tensor, centres: Tensor, rivals: Tensor | None = None, rounds: int = 30) -> Tensor:
+def lloyd(x: Tensor, centres: Tensor, rivals: Tensor | None = None, rounds: int = 30, whole: bool = False) -> Tensor:
     """(K, d) Run k-means from these centres. ``rivals`` are fixed unit centres that take samples away from them."""
     count, fixed = len(centres), centres[:0] if rivals is None else rivals
-    x = thinned(x, SAMPLES_PER_CLUSTER * (count + len(fixed)))
+    x = x if whole else thinned(x, SAMPLES_PER_CLUSTER * (count + len(fixed)))
     groups = torch.full((len(x),), count, device=x.device)  # the extra group holds what the rivals take
     sums = x.new_zeros(count + 1, x.shape[1])
     for _ in range(rounds):
@@ -41,9 +41,11 @@ def lloyd(x: Tensor, centres: Tensor, rivals: Tensor | None = None, rounds: int 
     return centres
 
 
-def plus_plus(x: Tensor, count: int, generator: torch.Generator, start: Tensor | None = None) -> Tensor:
+def plus_plus(
+    x: Tensor, count: int, generator: torch.Generator, start: Tensor | None = None, whole: bool = False
+) -> Tensor:
     """(count, d) Greedy k-means++ seeds, after those in ``start``."""
-    x = thinned(x, max(16 * count, 1000))
+    x = x if whole else thinned(x, max(16 * count, 1000))
     norms = x.square().sum(1)
 
     def distances(points: Tensor) -> Tensor:
@@ -68,10 +70,13 @@ def inertia(x: Tensor, centres: Tensor) -> float:
     return float(sum((part - centres[nearest(part, centres)]).square().sum() for part in parts))
 
 
-def kmeans(x: Tensor, count: int, seed: int = 0, restarts: int = 1) -> Tensor:
-    """(count, d) The best of several runs of k-means from k-means++ seeds."""
+def kmeans(x: Tensor, count: int, seed: int = 0, restarts: int = 1, thorough: bool = False) -> Tensor:
+    """(count, d) The best of several runs of k-means from k-means++ seeds; if ``thorough``, with no shortcut."""
     generator = torch.Generator().manual_seed(seed)
-    runs = [lloyd(x, plus_plus(x, count, generator)) for _ in range(restarts)]
+    runs = [
+        lloyd(x, plus_plus(x, count, generator, None, thorough), None, 300 if thorough else 30, thorough)
+        for _ in range(restarts)
+    ]
     return min(runs, key=lambda centres: inertia(x, centres)) if restarts > 1 else runs[0]
 
 

@@ -31,6 +31,13 @@ def bipartite(distances: Tensor) -> Tensor:
     return plans.to(distances.device)
 
 
+class _Never:
+    """A tolerance that is never met, and says so without waiting for the device to report the error."""
+
+    def __gt__(self, error: object) -> bool:
+        return False
+
+
 def wasserstein(distances: Tensor) -> Tensor:
     """Transport uniform mass at the least cost less EPSILON times the entropy (Eq. 8). The mass is 1.
 
@@ -44,5 +51,5 @@ def wasserstein(distances: Tensor) -> Tensor:
     a, b = (distances.new_full((batch, side), 1 / side) for side in sides)
     log_plan = -distances / (EPSILON * 2 ** len(_SINKHORN_STEPS))
     for steps in _SINKHORN_STEPS:
-        log_plan = bregman_log_projection_batch(2 * log_plan, a, b, max_iter=steps, tol=0)["log_T"]
+        log_plan = bregman_log_projection_batch(2 * log_plan, a, b, max_iter=steps, tol=_Never())["log_T"]
     return log_plan.exp()

@@ -15,7 +15,7 @@ from zslcore.methods.constraint import Constraints, Trace, unstack
 from zslcore.methods.kernel import SLOPE
 from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
-from zslcore.tensors import squared_distances, unit
+from zslcore.tensors import replayed, squared_distances, unit
 
 SNAPSHOTS = 20
 FAST_RECOUPLING = 10  # epochs between two couplings in the fast recipe
@@ -128,42 +128,54 @@ def train(
         first.inputs(v).expand(len(networks), -1, -1) for v in (problem.seen_vectors, problem.unseen_vectors)
     )
     inputs = seen if constraints is None else torch.cat([seen, first.inputs(constraints.anchors)], 1)
+    plan = (
+        None if constraints is None else centres.new_zeros(len(networks), inputs.shape[1] - n_seen, clusters.shape[1])
+    )
 
     weights = [torch.stack(layer).requires_grad_() for layer in zip(*(n.weights for n in networks), strict=True)]
     means, squares = ([torch.zeros_like(w) for w in weights] for _ in range(2))
-    steps = [centres.new_zeros(()) for _ in weights]
-    epochs, snapshots, losses, plan = [], [], [], None
-    for epoch in range(schedule.epochs + 1):
+    counters, rate = [centres.new_zeros(()) for _ in weights], centres.new_zeros(())
+
+    def losses() -> tuple[Tensor, Tensor | None]:
+        outputs = forward(weights, inputs)
+        mismatch = None if plan is None else (plan * squared_distances(outputs[:, n_seen:], clusters)).sum((1, 2))
+        return seen_loss(outputs[:, :n_seen], centres), mismatch
+
+    def couple() -> None:
+        if plan is not None and constraints is not None:
+            plan.copy_(constraints.couple(squared_distances(forward(weights, inputs[:, n_seen:]), clusters)))
+
+    def descend() -> None:
         with torch.enable_grad():
-            outputs = forward(weights, inputs)
-            total = fit = seen_loss(outputs[:, :n_seen], centres)
-            mismatch = None
-            if constraints is not None:
-                distances = squared_distances(outputs[:, n_seen:], clusters)
-                if plan is None or not schedule.fast or epoch % FAST_RECOUPLING == 0:
-                    plan = constraints.couple(distances.detach())
-                mismatch = (plan * distances).sum((1, 2))
-                total = fit + constraints.beta * mismatch
-            loss = total.sum()
-        last = epoch == schedule.epochs
-        progress("Learning the seen centres" if constraints is None else "Aligning", epoch / schedule.epochs)
-        if last or epoch % math.ceil(schedule.epochs / SNAPSHOTS) == 0:
-            with torch.no_grad():
+            fit, mismatch = losses()
+            total = fit if constraints is None or mismatch is None else fit + constraints.beta * mismatch
+            gradients = list(torch.autograd.grad(total.sum(), weights))
+        # The functional form, because constructing an optimizer imports the compiler, which takes a second.
+        adam(
+            weights, gradients, means, squares, [], counters, fused=True, amsgrad=False, beta1=0.9, beta2=0.999,
+            lr=rate, weight_decay=schedule.weight_decay, eps=1e-8, maximize=False,
+        )  # fmt: skip
+
+    step = replayed(descend, centres.device)
+    recouple = replayed(couple, centres.device) if constraints is not None and constraints.on_device else couple
+    epochs, snapshots, records = [], [], []
+    with torch.no_grad():
+        for epoch in range(schedule.epochs + 1):
+            progress("Learning the seen centres" if constraints is None else "Aligning", epoch / schedule.epochs)
+            if not schedule.fast or epoch % FAST_RECOUPLING == 0:
+                recouple()
+            if epoch == schedule.epochs or epoch % math.ceil(schedule.epochs / SNAPSHOTS) == 0:
+                fit, mismatch = losses()
                 epochs.append(epoch)
                 snapshots.append(forward(weights, unseen))
-                losses.append(torch.stack([fit, fit * torch.nan if mismatch is None else mismatch], 1))
-        if not last:
-            gradients = list(torch.autograd.grad(loss, weights))
-            # The functional form, because constructing an optimizer imports the compiler, which takes a second.
-            with torch.no_grad():
-                adam(
-                    weights, gradients, means, squares, [], steps, fused=True, amsgrad=False, beta1=0.9, beta2=0.999,
-                    lr=schedule.rate_at(epoch), weight_decay=schedule.weight_decay, eps=1e-8, maximize=False,
-                )  # fmt: skip
+                records.append(torch.stack([fit, fit * torch.nan if mismatch is None else mismatch], 1))
+            if epoch < schedule.epochs:
+                rate.fill_(schedule.rate_at(epoch))
+                step()
     return [
         (
             replace(network, weights=tuple(w[b].detach().clone() for w in weights)),
             replace(trace, snapshots=network.outside(trace.snapshots)),
         )
-        for b, (network, trace) in enumerate(zip(networks, unstack(epochs, snapshots, losses, plan), strict=True))
+        for b, (network, trace) in enumerate(zip(networks, unstack(epochs, snapshots, records, plan), strict=True))
     ]

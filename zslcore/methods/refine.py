@@ -108,6 +108,7 @@ class Refine(Method):
         if len(states) > 1:
             self.clusters_, self.coupling_ = unit(state.means), (state.counts / state.counts.sum()).diag()
 
-    def _scores(self, x: Tensor) -> Tensor:
+    def as_scored(self, x: Tensor) -> Tensor:
+        """(n, d) The samples without the nuisance that their nearest training samples show."""
         examples = nuisance.Examples(self.examples_, self.example_labels_, self.seen_means_)
-        return super()._scores(examples.clean(x, self.params["neighbors"]))
+        return examples.clean(x, self.params["neighbors"])

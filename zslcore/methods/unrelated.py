@@ -16,6 +16,7 @@ from zslcore.tensors import slices, squared_distances, unit
 RUNS = 5
 SPARE_SHARE = 0.75  # spare components for each unseen class
 SAME_CLASS = 0.45  # a spare component with a larger cosine to a class's cluster is a part of that class
+SAME_SEEN_CLASS = 0.75  # higher, since a seen centre is exact and strangers often resemble one of the many
 LEAST_SHARE = 0.1  # a clean pool has stray samples too, so a smaller share of suspects is left in
 
 FILTER = (
@@ -61,7 +62,8 @@ def explained(problem: Problem, seed: int, progress: Progress) -> Tensor:
         seeds = clustering.plus_plus(pool, len(taken) + max(1, round(SPARE_SHARE * n_unseen)), generator, taken)
         *_, state = mixture.fit(problem, options, clustering.lloyd(pool, seeds, rounds=3)[len(taken) :])
         classes, spare = torch.cat([unit(state.means[:n_unseen]), problem.rivals]), unit(state.means[n_unseen:])
-        foreign = torch.cat([votes.new_zeros(len(classes)), (spare @ classes.T).amax(1) < SAME_CLASS])
+        limits = torch.where(torch.arange(len(classes), device=pool.device) < n_unseen, SAME_CLASS, SAME_SEEN_CLASS)
+        foreign = torch.cat([votes.new_zeros(len(classes)), (spare @ classes.T < limits).all(1)])
         votes += foreign[clustering.nearest(pool, torch.cat([classes, spare]))]
     suspect = votes > RUNS / 2
     return ~(suspect & (suspect.float().mean() > LEAST_SHARE))

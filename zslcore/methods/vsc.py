@@ -102,7 +102,7 @@ BETA = Setting(
     0.1,
     symbol="β",
     high=1000,
-    steps=(0, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3),
+    steps=(0, 2e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3),
     tune=(0.01, 0.1, 1.0),
     paper=1e-3,
 )
@@ -277,7 +277,7 @@ class VSC(VCL):
             clusters = clustering.lloyd(pool, seeds)
         elif p["clustering"] == "kmeans++":
             progress("Clustering", 0.0)
-            clusters = clustering.kmeans(pool, count, p["seed"], p["restarts"])
+            clusters = clustering.kmeans(pool, count, p["seed"], p["restarts"], thorough=p["recipe"] == "paper")
         else:
             progress("Clustering", 0.0)
             clusters = clustering.spectral(pool, count, p["seed"])
@@ -327,7 +327,7 @@ class BMVSc(VSC):
 
     name = "bmvsc"
     title = "BMVSc (bipartite)"
-    settings = (replace(BETA, paper=1e-4), *VSC.settings[1:])
+    settings = (replace(BETA, paper=2e-5), *VSC.settings[1:])
     coupling = staticmethod(couplings.bipartite)
 
 
