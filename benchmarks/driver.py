@@ -38,7 +38,14 @@ _IDLE = """quiet => {
 class Server:
     """``zsl app`` on a free port, with ``home`` as its ``ZSL_HOME`` and working directory. Use it in a ``with``."""
 
-    def __init__(self, home: Path, *options: str, host: str = "127.0.0.1", command: list[str] | None = None) -> None:
+    def __init__(
+        self,
+        home: Path,
+        *options: str,
+        host: str = "127.0.0.1",
+        command: list[str] | None = None,
+        python: str | Path = sys.executable,
+    ) -> None:
         home.mkdir(parents=True, exist_ok=True)
         port = free_port(host)
         self.host, self.port = host, port
@@ -46,7 +53,7 @@ class Server:
         if command:
             command = [*command, f"--server.port={port}", "--server.headless=true"]
         else:
-            command = [sys.executable, "-m", "zslcore", "app", "--no-browser", f"--port={port}", f"--host={host}"]
+            command = [str(python), "-m", "zslcore", "app", "--no-browser", f"--port={port}", f"--host={host}"]
         with self.log.open("wb") as log:
             environment = os.environ | {"ZSL_HOME": str(home)}
             self.process = subprocess.Popen([*command, *options], cwd=home, env=environment, stdout=log, stderr=log)

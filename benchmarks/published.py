@@ -15,7 +15,7 @@ EPOCHS = 5000
 
 
 def sinkhorn(cost, epsilon=0.01, iterations=100, tolerance=0.1):
-    """Log-domain Sinkhorn with uniform marginals, with a loose stopping rule that favours the baseline."""
+    """Log-domain Sinkhorn with uniform marginals, with the loose stopping rule of the authors' program."""
     kernel = -cost / epsilon
     u, v = (cost.new_zeros(side) for side in cost.shape)
     for _ in range(iterations):

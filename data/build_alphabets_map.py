@@ -1,4 +1,4 @@
-"""Rebuild the t-SNE map with which the app opens. Run it after changing the data or the default feature space."""
+"""Rebuild the t-SNE map with which the app opens. Run it after changing the version, the data or the feature space."""
 
 import os
 import shutil

@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import evaluation as evaluation
+from . import experiments as experiments
 from . import methods as methods
 from . import plots as plots
 from .datasets import Dataset as Dataset

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import zslcore
 from zslcore.cli.data import add_dataset_arguments, load_dataset
 from zslcore.errors import ZslError
+from zslcore.paths import atomic
 from zslcore.settings import assignments
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ def _add_sweep_arguments(parser: ArgumentParser, folds: int) -> None:
     parser.add_argument("--class-splits", metavar="N", type=int, default=0, help="repeat over N random class splits")
     parser.add_argument("--folds", metavar="N", type=int, default=folds, help=f"validation folds (default: {folds})")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
-    parser.add_argument("--out", metavar="FILE", help=f"write the table to {_TABLE}")
+    parser.add_argument("--out", metavar="FILE", help=f"write the table to {_TABLE}, or as LaTeX to a .tex")
 
 
 def _settings(args: Namespace) -> dict[str, Any]:
@@ -153,7 +154,10 @@ def _sweep_options(args: Namespace) -> dict[str, Any]:
 
 
 def _report(result: "Sweep", args: Namespace) -> None:
-    if args.out:
+    if args.out and Path(args.out).suffix.lower() == ".tex":
+        with atomic(Path(args.out).expanduser()) as temporary:
+            temporary.write_text(zslcore.experiments.to_latex(result.table, result.varied), encoding="utf-8")
+    elif args.out:
         zslcore.datasets.write_table(result.table, args.out)
     table = json.loads(result.table.to_json(orient="records"))
     print(json.dumps({"table": table, "chosen": result.best}) if args.json else result)

@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xxhash
 
 from zslcore.cache import cached_property, fingerprint
+from zslcore.display import card
 from zslcore.errors import ZslError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ROLES = ("seen", "unseen", "unrelated")
 UNLABELLED = -1
@@ -137,6 +141,24 @@ class Dataset:
         roles = np.where(np.isin(np.arange(len(self.roles)), dropped), "unrelated", self.roles)
         name = f"{self.split_name} with {len(dropped)} unseen classes as unrelated (draw {seed})"
         return replace(self, roles=roles, split_name=name, source={})
+
+    def class_table(self) -> "pd.DataFrame":
+        """Return each class's role and its numbers of training and test samples."""
+        import pandas as pd
+
+        train, test = (
+            np.bincount(self.labels[rows] + 1, minlength=len(self.classes) + 1)[1:] for rows in (self.train, self.test)
+        )
+        return pd.DataFrame({"class": self.classes, "role": self.roles, "train": train, "test": test})
+
+    def _repr_html_(self) -> str:
+        table = self.class_table().groupby("role", sort=False)
+        roles = table.agg(classes=("class", "size"), train=("train", "sum"), test=("test", "sum"))
+        roles["such as"] = table["class"].agg(lambda names: ", ".join(names.iloc[:5]))
+        sizes = (
+            f"{len(self.labels):,} samples, {self.features.shape[1]:,} features, {len(self.attribute_names)} attributes"
+        )
+        return card([self.name, self.description, f"{sizes}; split {self.split_name}"], roles.reset_index())
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {role}" for role in ROLES if (count := (self.roles == role).sum()))

@@ -51,11 +51,8 @@ def check(dataset: Dataset) -> Report:
     """Describe a dataset and look for problems. Those that make it unreadable have been raised by ``load``."""
     import pandas as pd
 
-    labelled = dataset.labels >= 0
-    train, test = (
-        np.bincount(dataset.labels[rows & labelled], minlength=len(dataset.classes))
-        for rows in (dataset.train, dataset.test)
-    )
+    classes = dataset.class_table()
+    train, test = classes["train"].to_numpy(), classes["test"].to_numpy()
     tested = dataset.sample_roles[dataset.test]
     kinds = [f"{count:,} {role} test" for role in (*ROLES, "unlabelled") if (count := (tested == role).sum())]
     unused = int((~dataset.train & ~dataset.test).sum())
@@ -73,7 +70,7 @@ def check(dataset: Dataset) -> Report:
     names = pd.Index(dataset.classes, name="class")
     return Report(
         summary,
-        pd.DataFrame({"class": names, "role": dataset.roles, "train": train, "test": test}),
+        classes,
         pd.DataFrame(dataset.class_vectors[described], names[described], list(dataset.attribute_names)),
         (*_errors(dataset, train), *_warnings(dataset), *_notes(dataset, test)),
     )

@@ -15,6 +15,7 @@ from zslcore.cache import cached_property, fingerprint
 from zslcore.datasets import Dataset, read_samples
 from zslcore.datasets.files import AnyPath
 from zslcore.datasets.task import Task
+from zslcore.display import card
 from zslcore.errors import ZslError
 from zslcore.experiments.record import Record
 from zslcore.methods import Method
@@ -240,3 +241,6 @@ class Run:
 
     def __repr__(self) -> str:
         return str(self)
+
+    def _repr_html_(self) -> str:
+        return card(str(self).splitlines())

@@ -16,8 +16,9 @@ from zslcore.evaluation.validation import grid, tuning_values, validate
 from zslcore.experiments.configuration import EXPERIMENT, Configuration, as_dataset, as_method, declared
 from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
-from zslcore.methods import VCL, Method
+from zslcore.methods import Method
 from zslcore.methods.base import COMMON
+from zslcore.methods.vsc import VCL
 from zslcore.progress import Progress, reporting, silent
 
 

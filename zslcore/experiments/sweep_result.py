@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from zslcore.cache import cached_property
+from zslcore.display import card
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,19 +94,32 @@ class Sweep:
         test = "".join(f" (test {name.replace('_', ' ')} {self.chosen[name].mean():.1f})" for name in scores)
         return f"chosen by validation on seen classes: {chosen}{test}"
 
-    def __str__(self) -> str:
+    def _shown(self) -> tuple["pd.DataFrame", str]:
+        """Return the table as text, and in one line what all its rows have in common."""
         table = self.table
         same = [name for name in ORIGIN if name not in self.varied and table[name].nunique() <= 1]
         origin = ", ".join(f"{name.replace('_', ' ')} {v}" for name in same for v in table[name].dropna().unique())
-        lines = [as_text(table.drop(columns=[*same, "chosen"], errors="ignore"), self.varied), "", origin]
-        return "\n".join([*lines, self.verdict] if self.best else lines)
+        return formatted(table.drop(columns=[*same, "chosen"], errors="ignore"), self.varied), origin
+
+    def __str__(self) -> str:
+        table, origin = self._shown()
+        return "\n".join([table.to_string(index=False), "", origin, self.verdict]).rstrip()
 
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_html_(self) -> str:
+        table, origin = self._shown()
+        return card([origin, self.verdict], table)
+
 
 def as_text(table: "pd.DataFrame", exact: Sequence[str] = ()) -> str:
-    """Lay a table out for a terminal, with each spread beside its mean. Columns in ``exact`` are not rounded."""
+    """Lay a table out for a terminal."""
+    return formatted(table, exact).to_string(index=False)
+
+
+def formatted(table: "pd.DataFrame", exact: Sequence[str] = ()) -> "pd.DataFrame":
+    """Turn numbers into text, with each spread beside its mean. Columns in ``exact`` are not rounded."""
     shown = table.astype(object)
     for name in table:
         if name in exact or table[name].dtype.kind != "f":
@@ -114,4 +128,4 @@ def as_text(table: "pd.DataFrame", exact: Sequence[str] = ()) -> str:
             shown[name] = table[name].map("{:.1f}".format, "ignore")
             if f"{name}_std" in table:
                 shown[name] = shown[name] + table[f"{name}_std"].map(" ± {:.1f}".format, "ignore").fillna("")
-    return shown[[name for name in table if not name.endswith("_std")]].fillna("-").to_string(index=False)
+    return shown[[name for name in table if not name.endswith("_std")]].fillna("-")

@@ -1,16 +1,27 @@
 """The methods, by name. A new one is one file and one line here, or one call of ``register``."""
 
+from importlib import import_module
+
 from zslcore.errors import ZslError
 from zslcore.methods.base import Method
-from zslcore.methods.conse import ConSE
-from zslcore.methods.eszsl import ESZSL
 from zslcore.methods.problem import Problem
-from zslcore.methods.refine import Refine
-from zslcore.methods.sae import SAE
-from zslcore.methods.scct import SCCTOneVsRest, SCCTStructured, SynC
-from zslcore.methods.vsc import VCL, BMVSc, CDVSc, WDVSc
+
+_BUILT_IN = (
+    "vsc.VCL",
+    "vsc.CDVSc",
+    "vsc.BMVSc",
+    "vsc.WDVSc",
+    "refine.Refine",
+    "scct.SCCTOneVsRest",
+    "scct.SCCTStructured",
+    "scct.SynC",
+    "eszsl.ESZSL",
+    "sae.SAE",
+    "conse.ConSE",
+)
 
 METHODS: dict[str, type[Method]] = {}
+__all__ = ["METHODS", "Method", "Problem", "method_named", "register"]
 
 
 def register(method: type[Method]) -> type[Method]:
@@ -27,10 +38,13 @@ def method_named(name: str) -> type[Method]:
     raise ZslError(f"There is no method {name!r}; the methods are {', '.join(METHODS)}.")
 
 
-for _method in (VCL, CDVSc, BMVSc, WDVSc, Refine, SCCTOneVsRest, SCCTStructured, SynC, ESZSL, SAE, ConSE):
-    register(_method)
+def __getattr__(name: str) -> type[Method]:
+    """Offer each method under its class's name, as in ``from zslcore.methods import WDVSc``."""
+    for method in METHODS.values():
+        if method.__name__ == name:
+            return method
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-__all__ = [
-    "ESZSL", "METHODS", "SAE", "VCL", "BMVSc", "CDVSc", "ConSE", "Method", "Problem", "Refine", "SCCTOneVsRest",
-    "SCCTStructured", "SynC", "WDVSc", "method_named", "register",
-]  # fmt: skip
+
+for _module, _class in (entry.split(".") for entry in _BUILT_IN):
+    register(getattr(import_module(f"{__name__}.{_module}"), _class))

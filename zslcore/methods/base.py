@@ -123,8 +123,7 @@ class Method:
         raise NotImplementedError
 
     def _scores(self, x: Tensor) -> Tensor:
-        """(n, S + U) Scores of samples in the feature space."""
-        x = self.as_scored(x)
+        """(n, S + U) Scores of samples that have been through ``as_scored``."""
         return x @ self.centres_.T if self.intercepts_ is None else torch.addmm(self.intercepts_, x, self.centres_.T)
 
     def as_scored(self, x: Tensor) -> Tensor:
@@ -225,7 +224,7 @@ class Method:
             report = within(progress, "Calibrating on seen classes", index, CALIBRATION_FOLDS)
             model = self.for_fold(task, fold.task)._fit_task(fold.task, report)
             x = model.problem(fold.task).pool if task.generalized else model.space(fold.held_out, self.device)
-            scores, n_seen = model._scores(x).cpu().numpy(), fold.task.n_seen
+            scores, n_seen = model._scores(model.as_scored(x)).cpu().numpy(), fold.task.n_seen
             if (fold.held_out_truth < n_seen).any():
                 curves.append(SeenUnseenCurve.of(scores, fold.held_out_truth, n_seen))
             best.append(np.stack([scores[:, :n_seen].max(1), scores[:, n_seen:].max(1)], axis=1))
@@ -245,6 +244,9 @@ class Method:
 
     def scores(self, x: Tensor, generalized: bool) -> Tensor:
         """(n, S + U) Calibrated scores of transformed samples; unless ``generalized``, seen classes get -inf."""
+        return self._calibrated(self.as_scored(x), generalized)
+
+    def _calibrated(self, x: Tensor, generalized: bool) -> Tensor:
         scores = self._scores(x)
         scores[:, self.n_seen_ :] += self.bias_ if generalized else 0
         scores[:, : 0 if generalized else self.n_seen_] = -torch.inf
@@ -252,7 +254,8 @@ class Method:
 
     def best(self, x: Tensor, generalized: bool) -> tuple[np.ndarray, np.ndarray]:
         """Return the best score and class of each transformed sample, in bounded memory."""
-        parts = [self.scores(x[rows], generalized).max(1) for rows in slices(len(x), len(self.centres_))]
+        x = self.as_scored(x)
+        parts = [self._calibrated(x[rows], generalized).max(1) for rows in slices(len(x), len(self.centres_))]
         score, index = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
         return score, index
 

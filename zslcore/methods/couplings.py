@@ -45,11 +45,20 @@ def wasserstein(distances: Tensor) -> Tensor:
     a plan gives a good start for half the epsilon. It always takes the same steps, so a plan does not depend on what
     else is in the batch.
     """
-    from ot.batch import bregman_log_projection_batch
-
-    batch, *sides = distances.shape
-    a, b = (distances.new_full((batch, side), 1 / side) for side in sides)
     log_plan = -distances / (EPSILON * 2 ** len(_SINKHORN_STEPS))
     for steps in _SINKHORN_STEPS:
-        log_plan = bregman_log_projection_batch(2 * log_plan, a, b, max_iter=steps, tol=_Never())["log_T"]
+        log_plan = _sinkhorn(2 * log_plan, steps)
     return log_plan.exp()
+
+
+def early_wasserstein(distances: Tensor) -> Tensor:
+    """Stop Sinkhorn long before it converges, as the authors' program does. Only the clusters' masses are then even."""
+    return _sinkhorn(-distances / EPSILON, 10).exp()
+
+
+def _sinkhorn(log_plan: Tensor, steps: int) -> Tensor:
+    from ot.batch import bregman_log_projection_batch
+
+    batch, *sides = log_plan.shape
+    a, b = (log_plan.new_full((batch, side), 1 / side) for side in sides)
+    return bregman_log_projection_batch(log_plan, a, b, max_iter=steps, tol=_Never())["log_T"]

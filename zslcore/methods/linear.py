@@ -73,7 +73,7 @@ class Structured:
 
     def __init__(self, labels: Tensor, margins: Tensor, temperature: float) -> None:
         self.labels, self.margins, self.temperature = labels[None], margins[:, labels], temperature
-        self.curvature = 0.5 / len(margins) / max(temperature, 1e-3)
+        self.curvature = 0.015 / len(margins) / max(temperature, 1e-3)
 
     def value(self, scores: Tensor) -> Tensor:
         """Return the loss."""

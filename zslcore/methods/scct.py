@@ -20,6 +20,9 @@ from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.tensors import squared_distances, unit
 
+#: The structured loss has corners, so it is minimised ever less softened: pairs of softness and tolerance.
+ANNEALING = ((0.06, 3e-3), (0.02, 1e-3), (0.007, 3e-4), (0.002, 1e-4))
+
 NEIGHBOURS = Setting(
     "neighbor_fraction",
     "Neighbour share",
@@ -142,13 +145,12 @@ class SCCT(Method):
     loss_names = ("objective",)
     structured: ClassVar[bool] = False
 
-    def _losses(self, problem: Problem) -> list[linear.Loss]:
-        """Return the losses to minimise in turn; the last is the method's own, or as near as a smooth one gets."""
+    def _loss(self, problem: Problem, softness: float) -> linear.Loss:
+        """Return the loss; the structured one with its maximum softened by this share of the mean margin."""
         if not self.structured:
-            return [linear.SquaredHinge(problem.labels, problem.n_seen)]
+            return linear.SquaredHinge(problem.labels, problem.n_seen)
         margins = squared_distances(problem.seen_vectors, problem.seen_vectors).fill_diagonal_(0)
-        typical = max(float(margins.mean()), 1e-6)
-        return [linear.Structured(problem.labels, margins, share * typical) for share in (0.1, 0.03, 0.01)]
+        return linear.Structured(problem.labels, margins, softness * max(float(margins.mean()), 1e-6))
 
     def _design(self, problem: Problem) -> linear.Design:
         return cached(("design", problem.train_key), lambda: linear.Design.of(problem.train))
@@ -160,8 +162,9 @@ class SCCT(Method):
         def train() -> tuple[Tensor, float]:
             design = self._design(problem)
             w = design.x.new_zeros(problem.n_seen, design.x.shape[1])
-            for loss in self._losses(problem):
-                w = linear.minimise(design, loss, penalty, w, progress=progress)
+            for softness, tolerance in ANNEALING if self.structured else [(0, 2e-4)]:
+                loss = self._loss(problem, softness)
+                w = linear.minimise(design, loss, penalty, w, tolerance=tolerance, progress=progress)
             return w, float(loss.value(w @ design.x.T) + penalty * w.square().sum())
 
         return cached(
@@ -202,7 +205,7 @@ class SCCT(Method):
     ) -> tuple[Tensor, Tensor, list[float]]:
         """Solve the full problem. Return mu, and all classes' classifiers and the objective after each round."""
         p, seen, design = self.params, problem.seen_vectors, self._design(problem)
-        loss, penalty, ridge = self._losses(problem)[-1], p["regularization"], p["phantom_ridge"]
+        loss, penalty, ridge = self._loss(problem, 0.02), p["regularization"], p["phantom_ridge"]
         gamma, rounds = (p["gamma"], p["rounds"]) if p["learn_phantoms"] else (0, 0)
         allowed = (graph.weights(phantoms.positions(mixture, seen), seen) > 0) | (mixture > 0)
 

@@ -225,7 +225,6 @@ class VSC(VCL):
 
     transductive = True
     settings = (BETA, *CLUSTERING, *unrelated.FILTER, *PROJECTION)
-    coupling: ClassVar[staticmethod]
     _STRUCTURE = tuple(setting.name for setting in (*CLUSTERING, *unrelated.FILTER))
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
@@ -237,6 +236,9 @@ class VSC(VCL):
         self._keep(problem, trace)
         self.kept_, self.clusters_ = structure.kept, structure.clusters
         self.coupling_ = trace.plan[structure.groups] / torch.bincount(structure.groups)[structure.groups, None]
+
+    def _coupling(self) -> couplings.Coupling:
+        raise NotImplementedError
 
     def _constrained(self, problem: Problem) -> bool:
         return self.params["beta"] > 0 and self.params["n_clusters"] != 0 and len(problem.pool) > 0
@@ -292,7 +294,7 @@ class VSC(VCL):
             return [cls._align([model], problem, progress)[0] for model in models]
         constraints = Constraints(
             [
-                Constraint(structure.anchors, structure.clusters, model.params["beta"], cls.coupling, fast)
+                Constraint(structure.anchors, structure.clusters, model.params["beta"], model._coupling(), fast)
                 for model, structure in zip(models, structures, strict=True)
             ]
         )
@@ -319,7 +321,9 @@ class CDVSc(VSC):
     name = "cdvsc"
     title = "CDVSc (Chamfer)"
     settings = (replace(BETA, paper=1e-4), *VSC.settings[1:])
-    coupling = staticmethod(couplings.chamfer)
+
+    def _coupling(self) -> couplings.Coupling:
+        return couplings.chamfer
 
 
 class BMVSc(VSC):
@@ -328,7 +332,9 @@ class BMVSc(VSC):
     name = "bmvsc"
     title = "BMVSc (bipartite)"
     settings = (replace(BETA, paper=2e-5), *VSC.settings[1:])
-    coupling = staticmethod(couplings.bipartite)
+
+    def _coupling(self) -> couplings.Coupling:
+        return couplings.bipartite
 
 
 class WDVSc(VSC):
@@ -336,4 +342,6 @@ class WDVSc(VSC):
 
     name = "wdvsc"
     title = "WDVSc (Wasserstein)"
-    coupling = staticmethod(couplings.wasserstein)
+
+    def _coupling(self) -> couplings.Coupling:
+        return couplings.wasserstein if self.params["recipe"] == "fast" else couplings.early_wasserstein

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zslcore import __version__
 from zslcore.cache import cached, fingerprint
 from zslcore.datasets import store
 from zslcore.errors import ZslError
@@ -87,7 +88,7 @@ def stratified(groups: np.ndarray, most: int) -> np.ndarray:
 
 def map_key(run: Run, kind: str, dimensions: int) -> str:
     """Return a hash of what a map depends on. Runs on the same pool in the same feature space share it."""
-    return f"{kind}-{fingerprint(run.record.pool_key, run.truth, dimensions, MOST_SAMPLES)}"
+    return f"{kind}-{fingerprint(run.record.pool_key, run.truth, dimensions, MOST_SAMPLES, __version__)}"
 
 
 def _files(key: str) -> list[Path]:
