@@ -182,11 +182,12 @@ def measure_dataset(folder: Path, choices: str = "projection=kernel") -> list[Ro
     rows: list[Row] = []
     with _browser() as (browser, home), Server(home, "--data", str(folder.resolve())) as server:
         visitor = Visitor(browser, server)
-        visitor.page.set_default_timeout(3_600_000)
+        visitor.page.set_default_timeout(600_000)
 
         def first_map() -> None:
             visitor.open(f"?dataset={folder.resolve().name}&map=pca&{choices}", wait=False)
-            visitor.page.locator(MAP).first.wait_for(state="attached")
+            visitor.page.locator(f'{MAP}, [data-testid="stAlertContentError"]').first.wait_for(state="attached")
+            assert visitor.page.locator(MAP).count(), visitor.main.inner_text()
 
         def refit() -> None:
             visitor.slide("beta")

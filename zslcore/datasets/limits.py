@@ -2,7 +2,7 @@
 
 from zslcore.errors import ZslError
 
-NUMBERS = 1_000_000_000  # in one array: thirteen times AwA2's features
+NUMBERS = 2_500_000_000  # in one array: thirty times AwA2's features
 CLASSES = 100_000
 TABLE_BYTES = 2_000_000_000
 TABLE_CELLS = 150_000_000

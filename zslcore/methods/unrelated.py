@@ -14,7 +14,6 @@ from zslcore.settings import Setting
 from zslcore.tensors import slices, squared_distances, unit
 
 RUNS = 5
-SPARE_SHARE = 0.75  # spare components for each unseen class
 SAME_CLASS = 0.45  # a spare component with a larger cosine to a class's cluster is a part of that class
 SAME_SEEN_CLASS = 0.75  # higher, since a seen centre is exact and strangers often resemble one of the many
 LEAST_SHARE = 0.1  # a clean pool has stray samples too, so a smaller share of suspects is left in
@@ -52,14 +51,15 @@ def within_radius(problem: Problem, centres: Tensor) -> Tensor:
 def explained(problem: Problem, seed: int, progress: Progress) -> Tensor:
     """(m,) Drop the samples that, in most of several runs, fall to a spare component which resembles no class."""
     problem, n_unseen = nuisance.cleaned(problem), len(problem.unseen_vectors)
-    pool, options = problem.pool, mixture.Options(rounds=8)
+    # Much trust in the pool, or a spare component, which no prior holds back, would take a class's own samples.
+    pool, options = problem.pool, mixture.Options(rounds=8, trust=10)
     *_, plain = mixture.fit(problem, mixture.Options())
     taken = torch.cat([plain.means, problem.seen_means[: len(problem.rivals)]])
     generator = torch.Generator().manual_seed(seed)
     votes = torch.zeros(len(pool), device=pool.device)
     for run in range(RUNS):
         progress("Filtering unrelated samples", run / RUNS)
-        seeds = clustering.plus_plus(pool, len(taken) + max(1, round(SPARE_SHARE * n_unseen)), generator, taken)
+        seeds = clustering.plus_plus(pool, len(taken) + n_unseen, generator, taken)
         *_, state = mixture.fit(problem, options, clustering.lloyd(pool, seeds, rounds=3)[len(taken) :])
         classes, spare = torch.cat([unit(state.means[:n_unseen]), problem.rivals]), unit(state.means[n_unseen:])
         limits = torch.where(torch.arange(len(classes), device=pool.device) < n_unseen, SAME_CLASS, SAME_SEEN_CLASS)
