@@ -46,6 +46,14 @@ def test_a_sweep_writes_its_table_and_saves_the_chosen_run(zsl):
     assert zslcore.open_run("best.zsl").settings["trust"] == chosen
 
 
+def test_a_sweep_exports_a_narrow_latex_table_that_says_what_produced_it(zsl, tmp_path):
+    zsl("sweep playground --method sae --vary encoder_weight=0.01,1 --folds 0 --out t.tex")
+    lines = (tmp_path / "t.tex").read_text().splitlines()
+    assert lines[2] == r"encoder weight & unseen accuracy & runs \\"
+    assert lines[4].startswith("0.01 & ")
+    assert "method: sae; features: whitened" in lines[-2]
+
+
 def test_an_experiment_shows_the_papers_figures_with_their_features(zsl):
     _, out, _ = zsl("experiment clusters playground --set projection=kernel --published --out k.csv")
     assert sorted(set(pd.read_csv("k.csv")["n_clusters"])) == [0, 2, 3, 4, 5, 6, 7, 8]

@@ -166,6 +166,16 @@ def test_names_and_descriptions_become_vectors_that_follow_their_meaning(album, 
 
 
 @pytest.mark.encoders
+@pytest.mark.parametrize("zipped", [False, True])
+def test_an_empty_folder_names_an_unseen_class(album, model, tmp_path, zipped):
+    source = shutil.copytree(album / "images", tmp_path / "photos")
+    (source / "purple").mkdir()
+    source = shutil.make_archive(source, "zip", source) if zipped else source
+    data = from_images(source, tmp_path / "out", encoder=model)
+    assert [name for name, role in zip(data.classes, data.roles, strict=True) if role == "unseen"] == ["purple"]
+
+
+@pytest.mark.encoders
 @pytest.mark.real_data
 @pytest.mark.parametrize("name", ["microsoft/resnet-50", "facebook/dinov2-small"])
 def test_real_encoders_give_their_models_pooled_output(real_data, name):

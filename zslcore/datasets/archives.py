@@ -33,7 +33,11 @@ def unzip(path: AnyPath, destination: AnyPath, most_bytes: int | None = None) ->
             name = PureWindowsPath(entry.filename)  # understands both kinds of slash
             if name.anchor or ".." in name.parts or stat.S_ISLNK(entry.external_attr >> 16):
                 raise ZslError(f"{path.name} holds {entry.filename!r}, which leads out of the archive; remove it.")
-            if name.parts and not entry.filename.endswith(("/", "\\")) and not any(map(hidden, name.parts)):
+            if any(map(hidden, name.parts)):
+                continue
+            if entry.filename.endswith(("/", "\\")):
+                folder.joinpath(*name.parts).mkdir(parents=True, exist_ok=True)  # an empty one can name a class
+            elif name.parts:
                 entry.filename = name.as_posix()
                 if wanted.setdefault(entry.filename, entry) is not entry:
                     raise ZslError(f"{path.name} holds {entry.filename!r} twice; pack it again.")

@@ -130,7 +130,8 @@ def from_images(
         A table of classes; by default the ``classes.csv`` in ``source``. Without one, or without attributes in it,
         ``text_encoder`` makes the class vectors from names and descriptions.
     unseen
-        As for ``load``. Without it or roles, ``ChoiceNeeded`` is raised before anything is encoded.
+        As for ``load``. Without a table of classes, it defaults to the empty folders. If nothing says which classes
+        are unseen, ``ChoiceNeeded`` is raised before anything is encoded.
     encoder
         A vision model's name on Hugging Face, or its folder.
 
@@ -145,7 +146,9 @@ def from_images(
         paths = find_photographs(folder)
         root, labels = _label(top, paths)
         table = existing(classes) if classes else class_file(folder) or class_file(Folder(root, confine))
-        described = read_classes(tables.read_table(table)) if table else _from_folder_names(labels)
+        new = [] if table else _empty_folders(root)
+        described = read_classes(tables.read_table(table)) if table else _from_folder_names([*labels, *new])
+        unseen = (new or None) if unseen is None else unseen
 
         def gather(rows: Sequence[int], features: np.ndarray) -> Dataset:
             names = [paths[row].relative_to(top).as_posix() for row in rows]
@@ -182,6 +185,13 @@ def _label(top: Path, paths: list[Path]) -> tuple[Path, list[str]]:
     if {key(label) for label in labels} <= {"", "train", "test", "val", "valid", "validation"}:
         raise ZslError(f"{top.name} has one folder a split, not one a class; merge them, or name the training folder.")
     return root, labels
+
+
+def _empty_folders(root: Path) -> list[str]:
+    """Return the names of the classes that have a folder but no photographs."""
+    folders = [path for path in root.iterdir() if path.is_dir() and not path.is_symlink() and not hidden(path.name)]
+    names = [path.name for path in folders if all(hidden(entry.name) for entry in path.iterdir())]
+    return sorted(name.strip() for name in names if key(name) not in _UNLABELLED_FOLDERS)
 
 
 def _from_folder_names(labels: list[str]) -> Classes:
