@@ -29,7 +29,7 @@ FILTER = (
     Setting(
         "filter_rule",
         "Filter",
-        "mixture lets spare clusters absorb what no class explains; radius is section 3.5 of Wan et al.",
+        "mixture lets spare clusters absorb what no class explains; radius (Wan et al., 3.5) suits only l2 features.",
         "mixture",
         str,
         choices=("mixture", "radius"),
