@@ -100,6 +100,11 @@ def test_a_mistake_is_one_sentence_and_a_failure(zsl, tmp_path, line, message):
     assert message in error
 
 
+def test_names_survive_a_pipe_whose_default_encoding_lacks_them(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "Ж Zhe" in subprocess.check_output([sys.executable, "-m", "zslcore", "data", "check", "alphabets"]).decode()
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, zslcore.cli as c; c.parser().format_help(); print({'torch', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

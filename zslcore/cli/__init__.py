@@ -1,5 +1,6 @@
 """The ``zsl`` command. Its modules import the heavy libraries only inside a command, so that help is immediate."""
 
+import io
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ def parser() -> ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A problem that the user can fix is one sentence on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would otherwise refuse most class names
+        sys.stdout.reconfigure(encoding="utf-8")
     args = parser().parse_args(arguments)
     try:
         args.handler(args)
