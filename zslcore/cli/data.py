@@ -2,9 +2,10 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from zslcore.cli.commands import add_command
 from zslcore.errors import ZslError
 
 if TYPE_CHECKING:
@@ -49,11 +50,7 @@ def register(subparsers: Any) -> None:
     parser = subparsers.add_parser("data", help="check, fetch or build a dataset")
     commands = parser.add_subparsers(dest="data_command", metavar="COMMAND", required=True)
 
-    def command(name: str, handler: Callable[[Namespace], None]) -> ArgumentParser:
-        about = (handler.__doc__ or "").rstrip(".")
-        added = commands.add_parser(name, help=about[:1].lower() + about[1:], description=handler.__doc__)
-        added.set_defaults(handler=handler)
-        return added
+    command = partial(add_command, commands)
 
     add_dataset_arguments(command("check", _check))
 

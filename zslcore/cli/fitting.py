@@ -3,11 +3,12 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import zslcore
+from zslcore.cli.commands import add_command
 from zslcore.cli.data import add_dataset_arguments, load_dataset
 from zslcore.errors import ZslError
 from zslcore.paths import atomic
@@ -23,11 +24,7 @@ _TABLE = "a .csv, .tsv, .xlsx or .parquet file"
 def register(subparsers: Any) -> None:
     """Add the commands."""
 
-    def command(name: str, handler: Callable[[Namespace], None]) -> ArgumentParser:
-        about = handler.__doc__ or ""
-        added = subparsers.add_parser(name, help=about[:1].lower() + about[1:].rstrip("."), description=about)
-        added.set_defaults(handler=handler)
-        return added
+    command = partial(add_command, subparsers)
 
     run = command("run", _run)
     _add_fitting_arguments(run)

@@ -8,10 +8,20 @@ from torch import Tensor
 
 from zslcore.methods.constraint import Constraints, Trace, unstack
 from zslcore.progress import Progress
+from zslcore.settings import Setting
 from zslcore.tensors import squared_distances, unit
 
 SLOPE = 0.2
 ROUNDS = 6
+RIDGE = Setting(
+    "ridge",
+    "Ridge",
+    "The kernel projection's penalty; more makes it smoother.",
+    0.05,
+    symbol="λ",
+    low=1e-6,
+    steps=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.3, 1),
+)
 
 
 def arc_cosine(a: Tensor, b: Tensor) -> Tensor:

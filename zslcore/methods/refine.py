@@ -4,12 +4,12 @@ The pool is modelled as a mixture with one component a class. The kernel project
 class vectors decide which component is which class and hold a centre in place where samples are few. Transductive.
 """
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import torch
 from torch import Tensor
 
-from zslcore.methods import mixture, nuisance, unrelated
+from zslcore.methods import kernel, mixture, nuisance, unrelated
 from zslcore.methods.base import Method
 from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
@@ -76,15 +76,7 @@ class Refine(Method):
             high=200,
             steps=(0, 1, 2, 4, 8, 12, 20, 40),
         ),
-        Setting(
-            "ridge",
-            "Ridge",
-            "The kernel projection's penalty; more makes it smoother.",
-            _DEFAULT.ridge,
-            symbol="λ",
-            low=1e-6,
-            steps=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.3, 1),
-        ),
+        replace(kernel.RIDGE, default=_DEFAULT.ridge),
         Setting("class_sizes", "Estimate class sizes", "Let large classes claim more doubtful samples.", True, bool),
         Setting("rematch", "Rematch", "Match clusters to classes one to one again in every round.", True, bool),
         Setting("leave_out", "Leave one out", "Keep a sample from voting for itself through its centre.", True, bool),

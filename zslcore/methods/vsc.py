@@ -83,17 +83,7 @@ PROJECTION = (
         tune=(1e-4, 5e-4, 2e-3),
         when=_NETWORK,
     ),
-    Setting(
-        "ridge",
-        "Ridge",
-        "The kernel projection's penalty; more makes it smoother.",
-        0.05,
-        symbol="λ",
-        low=1e-6,
-        steps=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.3, 1),
-        tune=(0.01, 0.05, 0.3),
-        when=_KERNEL,
-    ),
+    replace(kernel.RIDGE, tune=(0.01, 0.05, 0.3), when=_KERNEL),
 )
 BETA = Setting(
     "beta",
