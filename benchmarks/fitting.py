@@ -14,8 +14,9 @@ from sklearn.svm import LinearSVC
 
 import zslcore
 from zslcore.datasets.task import make_task
-from zslcore.methods import SCCTStructured, SynC, clustering
+from zslcore.methods import SCCTStructured, SynC
 from zslcore.progress import silent
+from zslcore.solvers import clustering
 from zslcore.tensors import squared_distances
 
 ZSL = Path(sys.executable).with_name("zsl")

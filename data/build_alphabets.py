@@ -15,7 +15,7 @@ import torch
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
 
-from zslcore.datasets.alphabets import FOLDER, SYMBOLS
+from zslcore.datasets.builtin.alphabets import FOLDER, SYMBOLS
 from zslcore.datasets.defaults import IMAGE_MODEL
 from zslcore.features.encoders import ImageEncoder
 

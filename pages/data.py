@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from zslcore.ui import adding, checking, predicting, sidebar, widgets
+from zslcore.ui import sidebar, widgets
+from zslcore.ui.data import adding, checking, predicting
 
 TABS = {
     "check": (":material/fact_check: Check", checking.draw),

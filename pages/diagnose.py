@@ -3,7 +3,8 @@
 import streamlit as st
 
 from zslcore.errors import ZslError
-from zslcore.ui import current, diagnosing, editing, sidebar, widgets
+from zslcore.ui import current, sidebar, widgets
+from zslcore.ui.diagnose import diagnosing, editing
 from zslcore.ui.text import escape
 
 VIEWS = {

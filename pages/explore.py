@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from zslcore.ui import current, explore, panels, sidebar
+from zslcore.ui import current, sidebar
+from zslcore.ui.explore import panels
+from zslcore.ui.explore import view as explore
 
 data = sidebar.draw()
 left, right = st.columns([5, 3], gap="medium")

@@ -8,7 +8,8 @@ import pytest
 from scipy.io import savemat
 
 import zslcore
-from zslcore.datasets import benchmarks, template_files, template_zip
+from zslcore.datasets import template_files, template_zip
+from zslcore.datasets.builtin import benchmarks
 from zslcore.ui import links
 
 

@@ -5,8 +5,9 @@ import pytest
 import torch
 from PIL import Image
 
-from zslcore.datasets import ChoiceNeeded, from_images, limits, load, photographs, read_samples, thumbnail
-from zslcore.datasets.images import open_image
+from zslcore.datasets import ChoiceNeeded, from_images, limits, load, read_samples, thumbnail
+from zslcore.datasets.readers import photographs
+from zslcore.datasets.readers.images import open_image
 from zslcore.errors import Cancelled, ZslError
 from zslcore.features.encoders import ImageEncoder
 

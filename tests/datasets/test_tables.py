@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from zslcore.datasets import ChoiceNeeded, check, from_arrays, limits, load, to_csv, write_folder, write_table
-from zslcore.datasets.tables import read_table
+from zslcore.datasets.readers.tables import read_table
 from zslcore.errors import ZslError
 
 FEATURES = [[0.5, -1], [0.75, -2], [3, 4.5], [5, 6], [7, 8.125]]

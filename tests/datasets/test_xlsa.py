@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
-from zslcore.datasets import ChoiceNeeded, limits, load, store
-from zslcore.datasets import xlsa as reader
+from zslcore.datasets import ChoiceNeeded, limits, load
+from zslcore.datasets.readers import store
+from zslcore.datasets.readers import xlsa as reader
 from zslcore.errors import ZslError
 
 

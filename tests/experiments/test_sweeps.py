@@ -9,7 +9,7 @@ import pytest
 import zslcore
 from zslcore import Cancelled, Sweep, ZslError
 from zslcore.cache import cached
-from zslcore.methods import linear
+from zslcore.solvers import linear
 
 DATA = zslcore.load("playground:overlap=1")
 

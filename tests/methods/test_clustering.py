@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from zslcore.methods.clustering import inertia, kmeans, lloyd, nearest, spectral
+from zslcore.solvers.clustering import inertia, kmeans, lloyd, nearest, spectral
 from zslcore.tensors import unit
 
 

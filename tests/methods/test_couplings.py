@@ -6,7 +6,7 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 
-from zslcore.methods.couplings import EPSILON, bipartite, chamfer, wasserstein
+from zslcore.solvers.couplings import EPSILON, bipartite, chamfer, wasserstein
 
 
 def distances(seed, rows, columns):

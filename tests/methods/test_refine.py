@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
 import zslcore
-from zslcore.methods import kernel, mixture, nuisance
+from zslcore.solvers import kernel, mixture, nuisance
 
 
 def test_cleaning_subtracts_the_neighbours_offsets_from_their_class_means(problem):

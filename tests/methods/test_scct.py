@@ -6,8 +6,9 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
-from zslcore.methods import SCCTOneVsRest, SCCTStructured, SynC, linear
+from zslcore.methods import SCCTOneVsRest, SCCTStructured, SynC
 from zslcore.progress import silent
+from zslcore.solvers import linear
 
 LABELS = [0, 2, 1, 2]
 MARGINS = np.array([[0, 0.5, 2], [0.5, 0, 1], [2, 1, 0]])

@@ -7,9 +7,10 @@ from sklearn.kernel_ridge import KernelRidge as ReferenceRidge
 
 import zslcore
 from zslcore.cache import cached
-from zslcore.methods import VCL, BMVSc, CDVSc, WDVSc, couplings, kernel, network, unrelated
-from zslcore.methods.constraint import Constraint, Constraints
+from zslcore.methods import VCL, BMVSc, CDVSc, WDVSc
 from zslcore.progress import silent
+from zslcore.solvers import couplings, kernel, network, unrelated
+from zslcore.solvers.constraint import Constraint, Constraints
 from zslcore.tensors import in_batches, unit
 
 CONSTRAINED = [CDVSc, BMVSc, WDVSc]

@@ -162,8 +162,8 @@ def _report(result: "Sweep", args: Namespace) -> None:
 
 def _sweep(args: Namespace) -> None:
     """Run every combination of some settings, with validation beside test accuracy."""
-    from zslcore.evaluation.validation import tuning_values
     from zslcore.experiments.configuration import Configuration
+    from zslcore.experiments.validation import tuning_values
 
     _check_outputs(args)
     settings, vary, keep = _settings(args), _vary(args), args.save is not None or args.predictions

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from zslcore.datasets.arrays import matrix, text, texts
-from zslcore.datasets.classes import Classes, read_classes
 from zslcore.datasets.dataset import UNLABELLED, Dataset
 from zslcore.datasets.names import Names, listed
-from zslcore.datasets.numeric import numbers
-from zslcore.datasets.samples import Samples, from_lists, from_table
+from zslcore.datasets.readers.arrays import matrix, text, texts
+from zslcore.datasets.readers.classes import Classes, read_classes
+from zslcore.datasets.readers.numeric import numbers
+from zslcore.datasets.readers.samples import Samples, from_lists, from_table
+from zslcore.datasets.readers.tables import TEXT, Table, from_frame
 from zslcore.datasets.splits import Unseen, ask_for_unseen, choose_unseen
-from zslcore.datasets.tables import TEXT, Table, from_frame
-from zslcore.errors import ZslError
+from zslcore.errors import ZslError, first_true
 
 
 def assemble(name: str, classes: Classes, samples: Samples, *, will_choose: bool = False) -> Dataset:
@@ -40,16 +40,15 @@ def assemble(name: str, classes: Classes, samples: Samples, *, will_choose: bool
 
     sample_roles = np.append(roles, "unlabelled")[labels]
     seen = sample_roles == "seen"
-    for row in np.flatnonzero((split == "train") & ~seen)[:1].tolist():
+    if (row := first_true((split == "train") & ~seen)) is not None:
         if labels[row] == UNLABELLED:
             raise ZslError(f"{table.at(row)} is for training but has no class; name its class or mark it as test.")
         raise ZslError(
             f"{table.at(row)} is for training, which makes class {classes.names[labels[row]]!r} both seen and "
             f"{sample_roles[row]}; mark the sample as test or the class as seen."
         )
-    if (split[seen] == "train").any():
-        for row in np.flatnonzero(seen & (split == ""))[:1].tolist():
-            raise ZslError(f"{table.at(row)} is of a seen class but has no split; write train or test.")
+    if (split[seen] == "train").any() and (row := first_true(seen & (split == ""))) is not None:
+        raise ZslError(f"{table.at(row)} is of a seen class but has no split; write train or test.")
     train = seen & np.isin(split, ("train", ""))
     return Dataset(
         name=name,
@@ -172,8 +171,8 @@ def _as_names(values: Any, classes: tuple[str, ...], what: str) -> list[str]:
     by_row = {"": "", "-1": ""} | {str(row): name for row, name in enumerate(classes)}
     if not all(label.removeprefix("-").isdigit() or not label for label in given):
         return given
-    for label in set(given) - set(by_row):
-        raise ZslError(f"{what} hold {label}, but the class vectors' rows count from 0 to {len(classes) - 1}.")
+    if strays := sorted(set(given) - set(by_row)):
+        raise ZslError(f"{what} hold {strays[0]}, but the class vectors' rows count from 0 to {len(classes) - 1}.")
     return [by_row[label] for label in given]
 
 

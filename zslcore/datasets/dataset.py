@@ -10,7 +10,7 @@ import xxhash
 
 from zslcore.cache import cached_property, fingerprint
 from zslcore.display import card
-from zslcore.errors import ZslError
+from zslcore.errors import ZslError, first_true
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,13 +80,13 @@ class Dataset:
                 f"The class vectors have shape {self.class_vectors.shape}, but there are "
                 f"{len(self.classes)} classes and {len(self.attribute_names)} attributes."
             )
-        for row in np.flatnonzero(~np.isfinite(self.features.sum(1)))[:1]:
+        if (row := first_true(~np.isfinite(self.features.sum(1)))) is not None:
             raise ZslError(f"The features of sample {row + 1} hold NaN or infinity; fill in or remove that sample.")
-        for row in np.flatnonzero(~np.isfinite(self.class_vectors).all(1) & (self.roles != "unrelated"))[:1]:
+        if (row := first_true(~np.isfinite(self.class_vectors).all(1) & (self.roles != "unrelated"))) is not None:
             raise ZslError(f"The vector of class {self.classes[row]!r} holds NaN or infinity; fill it in.")
-        for row in np.flatnonzero(self.train & self.test)[:1]:
+        if (row := first_true(self.train & self.test)) is not None:
             raise ZslError(f"Sample {row + 1} is in both the training and the test set; keep it in one.")
-        for row in np.flatnonzero(self.train & (self.sample_roles != "seen"))[:1]:
+        if (row := first_true(self.train & (self.sample_roles != "seen"))) is not None:
             raise ZslError(f"Sample {row + 1} is a training sample but is {self.sample_roles[row]}; mark it as test.")
 
     @cached_property

@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from zslcore.datasets import benchmarks
-from zslcore.datasets.alphabets import alphabets
 from zslcore.datasets.assemble import require_vectors
+from zslcore.datasets.builtin import benchmarks
+from zslcore.datasets.builtin.alphabets import alphabets
+from zslcore.datasets.builtin.playground import playground
 from zslcore.datasets.choices import ChoiceNeeded
-from zslcore.datasets.classes import Classes, read_classes, with_vectors
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.defaults import TEXT_MODEL
 from zslcore.datasets.descriptions import with_text_vectors
 from zslcore.datasets.files import AnyPath, Folder, existing, hidden
-from zslcore.datasets.folder import class_file, read_folder, sample_files
 from zslcore.datasets.names import listed, suggestion
-from zslcore.datasets.playground import playground
+from zslcore.datasets.readers.classes import Classes, read_classes, with_vectors
+from zslcore.datasets.readers.folder import class_file, read_folder, sample_files
+from zslcore.datasets.readers.tables import read_table
+from zslcore.datasets.readers.xlsa import read_xlsa, sort_files
 from zslcore.datasets.splits import Unseen, choose_unseen, storable, with_roles
-from zslcore.datasets.tables import read_table
-from zslcore.datasets.xlsa import read_xlsa, sort_files
 from zslcore.errors import ZslError
 from zslcore.settings import assignments
 

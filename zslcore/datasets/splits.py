@@ -8,9 +8,9 @@ from typing import NoReturn
 import numpy as np
 
 from zslcore.datasets.choices import ChoiceNeeded
-from zslcore.datasets.classes import Classes, rows_for
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.names import Names, listed
+from zslcore.datasets.readers.classes import Classes, rows_for
 from zslcore.errors import ZslError
 
 #: Class names, as a list or separated by commas; or a number to draw: 8, ``"random:8"`` or ``"random:8:SEED"``.

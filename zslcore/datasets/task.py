@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from zslcore.cache import cached_property, fingerprint
-from zslcore.datasets.arrays import as_array, matrix
 from zslcore.datasets.dataset import UNLABELLED, Dataset
+from zslcore.datasets.readers.arrays import as_array, matrix
 from zslcore.errors import ZslError
 
 HELD_OUT_SHARE = 0.2

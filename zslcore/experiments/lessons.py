@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from zslcore.datasets import Dataset, load
-from zslcore.datasets.playground import KNOBS, playground
+from zslcore.datasets.builtin.playground import KNOBS, playground
 from zslcore.experiments.result import Run
 from zslcore.experiments.running import run
 from zslcore.methods.scct import NEIGHBOURS

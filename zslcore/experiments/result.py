@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore import metrics
 from zslcore.cache import cached_property, fingerprint
 from zslcore.datasets import Dataset, read_samples
 from zslcore.datasets.files import AnyPath
 from zslcore.datasets.task import Task
 from zslcore.display import card
 from zslcore.errors import ZslError
+from zslcore.evaluation import metrics
 from zslcore.experiments.record import Record
 from zslcore.methods import Method
 from zslcore.progress import Progress, reporting

@@ -12,10 +12,10 @@ from zslcore.cache import fingerprint
 from zslcore.datasets import Dataset
 from zslcore.datasets.files import AnyPath
 from zslcore.errors import ZslError
-from zslcore.evaluation.validation import grid, tuning_values, validate
 from zslcore.experiments.configuration import EXPERIMENT, Configuration, as_dataset, as_method, declared
 from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
+from zslcore.experiments.validation import grid, tuning_values, validate
 from zslcore.methods import Method
 from zslcore.methods.base import COMMON
 from zslcore.methods.vsc import VCL

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from zslcore.datasets import limits
-from zslcore.datasets.archives import check_zip
-from zslcore.datasets.arrays import read_numpy
 from zslcore.datasets.files import AnyPath, existing, hidden, reading
+from zslcore.datasets.readers.archives import check_zip
+from zslcore.datasets.readers.arrays import read_numpy
 from zslcore.errors import ZslError
 from zslcore.experiments.configuration import Configuration
 from zslcore.experiments.record import Record

@@ -11,11 +11,11 @@ from zslcore.cache import fingerprint
 from zslcore.datasets import Dataset
 from zslcore.datasets.files import AnyPath
 from zslcore.errors import ZslError
-from zslcore.evaluation.validation import FOLDS, grid, validate
+from zslcore.evaluation.metrics import accuracies
 from zslcore.experiments.configuration import Configuration, as_dataset, as_method, declared
 from zslcore.experiments.sweep_result import REPEATS, Sweep
+from zslcore.experiments.validation import FOLDS, grid, validate
 from zslcore.methods import Method
-from zslcore.metrics import accuracies
 from zslcore.paths import home
 from zslcore.progress import Progress, reporting, silent
 

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from zslcore.errors import ZslError
 from zslcore.methods.base import Method
-from zslcore.methods.problem import Problem
+from zslcore.solvers.problem import Problem
 
 _BUILT_IN = (
     "vsc.VCL",

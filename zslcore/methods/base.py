@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore.datasets.arrays import matrix
+from zslcore.datasets.readers.arrays import matrix
 from zslcore.datasets.task import Task, task_from_arrays
 from zslcore.errors import ZslError
+from zslcore.evaluation.metrics import SeenUnseenCurve
 from zslcore.features.spaces import Space
-from zslcore.methods.problem import Problem
-from zslcore.metrics import SeenUnseenCurve
 from zslcore.progress import Progress, silent, within
 from zslcore.settings import Setting, resolve
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import pick_device, slices
 
 WHITENED = {"features": ("whitened",)}

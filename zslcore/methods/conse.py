@@ -7,11 +7,11 @@ Inductive.
 from torch import Tensor
 
 from zslcore.cache import cached
-from zslcore.methods import linear
 from zslcore.methods.base import Method
-from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
+from zslcore.solvers import linear
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import unit
 
 

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from zslcore.cache import cached
 from zslcore.methods.base import Method
-from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import group_sums
 
 _STEPS = (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)

@@ -9,11 +9,11 @@ from dataclasses import fields, replace
 import torch
 from torch import Tensor
 
-from zslcore.methods import kernel, mixture, nuisance, unrelated
 from zslcore.methods.base import Method
-from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
+from zslcore.solvers import kernel, mixture, nuisance, unrelated
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import unit
 
 _DEFAULT = mixture.Options()

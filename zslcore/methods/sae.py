@@ -7,9 +7,9 @@ import torch
 
 from zslcore.cache import cached
 from zslcore.methods.base import Method
-from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import group_sums, unit
 
 

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 from zslcore.cache import cached
-from zslcore.methods import linear, phantoms
 from zslcore.methods.base import Method
-from zslcore.methods.problem import Problem
 from zslcore.progress import Progress
 from zslcore.settings import Setting
+from zslcore.solvers import linear, phantoms
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import squared_distances, unit
 
 #: The structured loss has corners, so it is minimised ever less softened: pairs of softness and tolerance.

@@ -17,12 +17,12 @@ from torch import Tensor
 from zslcore.cache import cached
 from zslcore.datasets.task import Task
 from zslcore.errors import ZslError
-from zslcore.methods import clustering, couplings, kernel, network, unrelated
 from zslcore.methods.base import Method
-from zslcore.methods.constraint import Constraint, Constraints, Trace
-from zslcore.methods.problem import Problem
 from zslcore.progress import Progress, silent
 from zslcore.settings import Setting
+from zslcore.solvers import clustering, couplings, kernel, network, unrelated
+from zslcore.solvers.constraint import Constraint, Constraints, Trace
+from zslcore.solvers.problem import Problem
 from zslcore.tensors import in_batches, unit
 
 Projection = network.Network | kernel.KernelRidge

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from zslcore.cache import cached
+from zslcore.evaluation.metrics import class_accuracies
 from zslcore.experiments import Run
-from zslcore.metrics import class_accuracies
 from zslcore.plots import theme
 from zslcore.plots.maps import SampleMap
 from zslcore.tensors import slices, unit

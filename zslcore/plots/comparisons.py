@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from zslcore.datasets.names import words
+from zslcore.diagnosis import Comparison
 from zslcore.errors import ZslError
-from zslcore.experiments import Comparison, Run
+from zslcore.experiments import Run
 from zslcore.experiments.result import NONE_OF_THESE
 from zslcore.plots import scatter, theme
 from zslcore.plots.centres import Centres

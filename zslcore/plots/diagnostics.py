@@ -6,9 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from zslcore.datasets.names import words
+from zslcore.diagnosis import Diagnosis
+from zslcore.diagnosis.steps import STEPS, shares
 from zslcore.errors import ZslError
-from zslcore.evaluation.steps import STEPS, shares
-from zslcore.experiments import Diagnosis
 from zslcore.plots import theme
 from zslcore.plots.origin import marked
 from zslcore.plots.sweeps import HEAT
@@ -158,7 +158,7 @@ def margin_histogram(diagnosis: Diagnosis, height: int = 220) -> go.Figure:
 
 
 def agreement_matrix(table: "pd.DataFrame", height: int = 220) -> go.Figure:
-    """Draw the table that ``experiments.agreement`` returns."""
+    """Draw the table that ``diagnosis.agreement`` returns."""
     names = [theme.escape(name) for name in table]
     cells = go.Heatmap(HEAT, z=table.to_numpy(), x=names, y=names, texttemplate="%{z:.0f}%")
     return theme.figure([cells], height, yaxis={"autorange": "reversed", "showgrid": False}, margin={"t": 8})

@@ -10,13 +10,13 @@ from torch import Tensor
 
 from zslcore import __version__
 from zslcore.cache import cached, fingerprint
-from zslcore.datasets import store
+from zslcore.datasets.readers import store
 from zslcore.errors import ZslError
 from zslcore.experiments import Run
-from zslcore.methods import clustering
 from zslcore.paths import BUNDLE, atomic, home
 from zslcore.plots.embedding import TITLES, embed
 from zslcore.progress import Progress, reporting
+from zslcore.solvers import clustering
 from zslcore.tensors import group_means, unit
 
 MOST_SAMPLES = 3000

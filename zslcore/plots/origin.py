@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
+from zslcore.diagnosis.editing import PEEKED
 from zslcore.experiments import Run
-from zslcore.experiments.editing import PEEKED
 from zslcore.plots import theme
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from zslcore.diagnosis.editing import PEEKED
 from zslcore.errors import ZslError
 from zslcore.experiments import Sweep, declared
-from zslcore.experiments.editing import PEEKED
 from zslcore.methods import METHODS
 from zslcore.plots import theme
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from zslcore import experiments
 from zslcore.datasets import ChoiceNeeded, Dataset, load
-from zslcore.datasets.store import stamp
+from zslcore.datasets.readers.store import stamp
 from zslcore.errors import ZslError
 from zslcore.experiments import Run, declared
 from zslcore.experiments.configuration import Configuration

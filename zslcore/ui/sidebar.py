@@ -9,7 +9,7 @@ import numpy as np
 import streamlit as st
 
 from zslcore.datasets import Dataset
-from zslcore.datasets.playground import KNOBS
+from zslcore.datasets.builtin.playground import KNOBS
 from zslcore.experiments import EXPERIMENT, declared, suggest_clusters
 from zslcore.methods import METHODS
 from zslcore.methods.base import COMMON

@@ -1,0 +1,1 @@
+"""The shipped datasets, the template and the benchmark download."""

@@ -1,0 +1,180 @@
+"""The Compare page's table of saved runs, and two of them side by side."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+
+from zslcore import experiments, plots
+from zslcore.datasets import to_csv
+from zslcore.datasets.readers.store import stamp
+from zslcore.diagnosis import Comparison, compare, runs_table
+from zslcore.diagnosis.editing import PEEKED
+from zslcore.errors import ZslError
+from zslcore.experiments import Run, SavedRun, store
+from zslcore.plots.maps import SampleMap, is_ready
+from zslcore.progress import Progress
+from zslcore.ui import access, current, jobs, mapping, results, state, widgets
+from zslcore.ui.text import escape
+
+
+def listing() -> dict[str, SavedRun]:
+    """Report the damaged runs, and return the others by the names that links use."""
+    saved = access.saved_runs()
+    for damaged in (entry for entry in saved if entry.problem):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.warning(escape(damaged.problem), icon=":material/broken_image:")
+            _delete(damaged.path, "damaged")
+    return {entry.path.stem: entry for entry in saved if not entry.problem}
+
+
+def _delete(path: Path, key: str) -> None:
+    if access.may_delete(path):
+        key += path.stem  # so that the question closes, and a second click cannot delete the next run
+        with st.popover("Delete", icon=":material/delete:", key=f"ask-{key}"):
+            st.button(f"Delete {escape(path.name)} for good", f"delete-{key}", on_click=path.unlink, args=(True,))
+
+
+def invitation() -> None:
+    """Say how runs get here, and offer two."""
+    folder = access.runs_folder()
+
+    def work(progress: Progress) -> list[str]:
+        runs = [experiments.run("alphabets", name, generalized=True, progress=progress) for name in ("vcl", "wdvsc")]
+        return [run.save(store.new_path(run, folder), progress).stem for run in runs]
+
+    with st.container(border=True, height=320, horizontal_alignment="center", vertical_alignment="center"):
+        st.subheader("No saved runs yet", anchor=False, text_alignment="center")
+        st.caption("Press **Save run** on the Explore page, or use `zsl run --save`.", text_alignment="center")
+        if st.button("Save two examples", type="primary", help="VCL and WDVSc on Alphabets, among all classes."):
+            st.session_state.examples = uuid4().hex
+        if (asked := st.session_state.get("examples")) and (names := jobs.result("examples", asked, work, "Training")):
+            del st.session_state["examples"]
+            state.put(a=names[0], b=names[1])
+            st.rerun()
+
+
+def table(saved: Mapping[str, SavedRun]) -> None:
+    """Show the sortable table. Ticked rows are the ones compared and exported."""
+    names = list(saved)
+    frame = runs_table((entry.record, entry.summary or {}) for entry in saved.values() if entry.record)
+    frame.insert(0, "run", names)
+    key = f"runs-{hash(tuple(names))}"
+
+    def ticked() -> None:
+        state.put(
+            **{side: names[row] for side, row in zip("ab", st.session_state[key].selection.rows[-2:], strict=False)}
+        )
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Saved runs", anchor=False, width="content")
+        buttons = st.container(horizontal=True, width="content")
+        st.caption("Click a heading to sort. Tick two rows to compare them; exports hold the ticked rows, or all.")
+    height = 30 * min(len(names), 5) + 36
+    rows = results.table(
+        frame, "The saved runs", key=key, on_select=ticked, height=height, row_height=30
+    ).selection.rows
+    with buttons:
+        results.downloads((frame.iloc[rows] if rows else frame).drop(columns="run"), "runs")
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _opened(path: Path, version: object) -> Run:
+    return experiments.open_run(path)
+
+
+def _title(name: str, entry: SavedRun) -> str:
+    assert entry.record and entry.summary
+    score = "" if (accuracy := entry.summary["unseen_accuracy"]) is None else f" · {accuracy:.1f}%"
+    return f"{name}{score}" + f" · {PEEKED}" * entry.record.class_vectors.endswith(PEEKED)
+
+
+def pair(saved: Mapping[str, SavedRun]) -> None:
+    """Show two runs on one map, what differs between them, and how to repeat each."""
+    titles, runs, paths = {name: _title(name, entry) for name, entry in saved.items()}, [], []
+    columns = st.columns(2, border=True)
+    for side, column, default in zip("ab", columns, (list(saved)[:2][-1], next(iter(saved))), strict=True):
+        with column:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.subheader(side.upper(), anchor=False, width="content")
+                look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed"}
+                paths.append(saved[widgets.choice(side, f"Run {side.upper()}", saved, default, **look)].path)
+            try:
+                runs.append(_opened(paths[-1], stamp(paths[-1])))
+            except (ZslError, OSError) as error:
+                st.error(escape(error), icon=":material/broken_image:")
+                _delete(paths[-1], side)
+    if len(runs) < 2:
+        return
+    both = compare(*runs)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = mapping.kind(both.first)
+        same = "Both maps hold the same samples in the same places."
+        st.caption(same if both.same_samples else "The runs have different samples, so each has a map of its own.")
+    charts = _charts(both, kind)
+    for side, column, run, chart in zip("ab", columns, runs, charts, strict=True):
+        with column:
+            if chart:
+                widgets.figure(plots.compared_map(run, chart, height=360), f"map-{side}", alt=f"The map of run {side}")
+                st.caption(mapping.caption(run, chart))
+    _differences(both)
+    for side, column, run, chart, path in zip("ab", st.columns(2, border=True), runs, charts, paths, strict=True):
+        with column:
+            _repeat(run, chart, path, side)
+
+
+def _charts(both: Comparison, kind: str) -> tuple[SampleMap | None, ...]:
+    if not (len(both.first.pool) and len(both.second.pool)):
+        return None, None
+    for run in [both.first] if both.same_samples else [both.first, both.second]:
+        if not is_ready(run, kind):
+            mapping.chart(run, kind)  # the maps are made one at a time
+            return plots.shared_maps(both, "pca")
+    return plots.shared_maps(both, kind)
+
+
+def _differences(both: Comparison) -> None:
+    curves = [run for run in (both.first, both.second) if run.curve]
+    columns = st.columns(3 if curves else 2, gap="medium")
+    with columns[0]:
+        st.subheader("Settings that differ", anchor=False)
+        if (settings := both.settings()).empty:
+            st.caption("None.")
+        else:
+            results.table(settings.rename(columns={"first": "A", "second": "B"}), "The settings that differ")
+    with columns[1]:
+        st.subheader("Classes that gained or lost", anchor=False, help="From A to B; the largest changes are drawn.")
+        classes = both.classes()
+        gained, lost = (classes["change"] > 0).sum(), (classes["change"] < 0).sum()
+        st.caption(f"From A to B, {gained} gained and {lost} lost, of {len(classes)} that both runs scored.")
+        if gained or lost:
+            widgets.figure(plots.class_changes(both), "changes", alt="The classes whose accuracy changed most")
+    if curves:
+        with columns[2]:
+            about = "The trade-off as the unseen classes are favoured more. The mark is the calibrated choice."
+            st.subheader("Seen-unseen curve", anchor=False, help=about)
+            drawn = plots.seen_unseen(both.first, both.second, names=("A", "B"))
+            widgets.figure(drawn, "seen-unseen", alt="Seen against unseen accuracy")
+
+
+def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
+    record = run.record
+    st.subheader(f"Repeat {side.upper()}", anchor=False)
+    if record.source:
+        if access.classroom():  # visitors see a dataset's name, not the server's folders
+            record = replace(record, source={**record.source, "source": access.dataset_name(record.source["source"])})
+        st.code(record.command(), "bash", wrap_lines=True)
+        st.code(record.python(), "python", wrap_lines=True)
+    else:
+        st.caption(f"No command repeats this run: its data ({escape(record.class_vectors)}) has no file.")
+    with st.container(horizontal=True):
+        for page in ("explore", "diagnose"):
+            if st.button(page.capitalize(), f"{page}-{side}", disabled=not record.source, help="Refit it there."):
+                current.open_in_explore(record.method, record.settings, record.source, page)
+        if chart:
+            about = "Each sample's and centre's place on the map. The camera on any figure saves it as SVG."
+            results.download("Coordinates", f"map-{side}.csv", lambda: to_csv(plots.coordinates(run, chart)), about)
+        _delete(path, side)
