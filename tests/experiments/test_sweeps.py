@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -88,7 +87,7 @@ def test_a_senseless_sweep_is_refused(vary, settings, message):
 
 @pytest.mark.parametrize("name", zslcore.EXPERIMENTS)
 def test_each_of_the_papers_experiments_runs(name):
-    dataset = replace(DATA, source={"source": "playground", "class_vectors": "given"})
+    dataset = DATA.opened_from({"source": "playground", "class_vectors": "given"})
     table = zslcore.experiment(name, dataset, folds=0).table
     assert len(table) >= 5
     assert table["unseen_accuracy"].between(20, 100).all()

@@ -116,7 +116,7 @@ def test_every_colouring_is_drawn_with_a_focus_and_ends_its_replay_at_the_final_
 
 def test_without_test_labels_the_map_has_predictions_and_no_stars():
     data = zslcore.load("playground:draw=7")
-    unlabelled = replace(data, labels=np.where(data.sample_roles == "unseen", -1, data.labels), source={})
+    unlabelled = replace(data, labels=np.where(data.sample_roles == "unseen", -1, data.labels))
     run = zslcore.run(unlabelled, "bmvsc", projection="kernel", generalized=False)
     assert colourings(run) == ["prediction", "cluster"]
     for kind in ("pca", "tsne"):

@@ -61,6 +61,7 @@ def assemble(name: str, classes: Classes, samples: Samples, *, will_choose: bool
         train=train,
         test=~train & (split != "unused"),
         sample_names=samples.names,
+        vectors_name=classes.called("attributes"),
         feature_names=samples.columns,
         notes=classes.notes + samples.notes,
     )

@@ -1,5 +1,6 @@
 """Everything that is known about a problem, test labels included."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
 
 ROLES = ("seen", "unseen", "unrelated")
 UNLABELLED = -1
+#: Ends the name of class vectors that were changed by someone who could see the test accuracy.
+EDITED = "edited with the test labels in view"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Samples, classes and a split. It is immutable: ``dataclasses.replace`` makes a changed, checked copy.
+    """Samples, classes and a split. Its arrays are read-only: ``dataclasses.replace`` makes a changed, checked copy.
 
     Parameters
     ----------
@@ -40,7 +43,7 @@ class Dataset:
     split_name, vectors_name
         What results call the split and the class vectors.
     source
-        The arguments with which ``load`` opens this dataset again; empty for one that exists only in memory.
+        The arguments with which ``load`` opens this dataset again. A changed copy has none, since it has no file.
     encoder
         The model and preprocessing that turned photographs into ``features``, as JSON values.
     feature_names
@@ -63,7 +66,7 @@ class Dataset:
     split_name: str = "given"
     vectors_name: str = "attributes"
     description: str = ""
-    source: Mapping[str, Any] = field(default_factory=dict)
+    source: Mapping[str, Any] = field(default_factory=dict, init=False)
     encoder: Mapping[str, Any] | None = None
     feature_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -88,6 +91,14 @@ class Dataset:
             raise ZslError(f"Sample {row + 1} is in both the training and the test set; keep it in one.")
         if (row := first_true(self.train & (self.sample_roles != "seen"))) is not None:
             raise ZslError(f"Sample {row + 1} is a training sample but is {self.sample_roles[row]}; mark it as test.")
+        for array in (self.features, self.labels, self.roles, self.class_vectors, self.train, self.test):
+            array.flags.writeable = False  # cached work is found by their hashes
+
+    def opened_from(self, source: Mapping[str, Any]) -> "Dataset":
+        """Return the dataset with the arguments of ``load`` that open exactly this."""
+        known = copy.copy(self)
+        vars(known)["source"] = source
+        return known
 
     @cached_property
     def sample_roles(self) -> np.ndarray:
@@ -132,7 +143,10 @@ class Dataset:
                 "at least one must be drawn and two must stay seen."
             )
         drawn = np.random.default_rng(seed).choice(candidates, count, replace=False)
-        return self.with_unseen(np.concatenate([fixed, drawn]), f"random class split {seed}")
+        split = self.with_unseen(np.concatenate([fixed, drawn]), f"random class split {seed}")
+        if not self.source or "unseen" in self.source:  # load draws only once
+            return split
+        return split.opened_from({**self.source, "unseen": f"random:{count}:{seed}"})
 
     def with_unrelated(self, share: float, seed: int) -> "Dataset":
         """Return a copy in which a random share of the unseen classes is dropped from the class list, as unrelated."""
@@ -140,7 +154,7 @@ class Dataset:
         dropped = np.random.default_rng(seed).choice(unseen, round(share * len(unseen)), replace=False)
         roles = np.where(np.isin(np.arange(len(self.roles)), dropped), "unrelated", self.roles)
         name = f"{self.split_name} with {len(dropped)} unseen classes as unrelated (draw {seed})"
-        return replace(self, roles=roles, split_name=name, source={})
+        return replace(self, roles=roles, split_name=name)
 
     def class_table(self) -> "pd.DataFrame":
         """Return each class's role and its numbers of training and test samples."""

@@ -34,5 +34,4 @@ def with_text_vectors(
         class_vectors=vectors,
         attribute_names=tuple(f"text {number + 1}" for number in range(vectors.shape[1])),
         vectors_name=f"{'descriptions' if any(about) else 'names'} ({Path(model).name})",
-        source={},  # the old arguments would open it with the old vectors
     )

@@ -1,6 +1,6 @@
 """``load``: from a name or a folder to a ``Dataset``."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +105,7 @@ def load(
             str(path),
         )
     require_vectors(dataset, classes.owner if classes else dataset.name)
-    return replace(dataset, source={argument: value for argument, value in arguments.items() if value})
+    return dataset.opened_from({argument: value for argument, value in arguments.items() if value})
 
 
 def _is_matlab(path: AnyPath | None) -> bool:

@@ -78,5 +78,5 @@ def what_if(
         raise ZslError("Every attribute is switched off, so no class can be told from another; keep at least one.")
     mark = PEEKED if (run.truth >= 0).any() else "edited"
     name = dataset.vectors_name if dataset.vectors_name.endswith(mark) else f"{dataset.vectors_name}, {mark}"
-    edited = replace(dataset, class_vectors=vectors, vectors_name=name, source={})
+    edited = replace(dataset, class_vectors=vectors, vectors_name=name)
     return WhatIf(run, rerun(run, dataset=edited, progress=progress))

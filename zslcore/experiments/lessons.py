@@ -79,7 +79,7 @@ _ATTRIBUTES = Setting(
 def _described(attributes: int) -> Outcome:
     data = _alphabets()
     vectors, names = data.class_vectors[:, :attributes], data.attribute_names[:attributes]
-    result = _run(replace(data, class_vectors=vectors, attribute_names=names, source={}), "vcl", **_KERNEL)
+    result = _run(replace(data, class_vectors=vectors, attribute_names=names), "vcl", **_KERNEL)
     count = len(result.classes) - result.n_seen
     sentence = (
         f"From {attributes} of the attributes and not one example, {_score(result):.0f}% of the unseen letters are "

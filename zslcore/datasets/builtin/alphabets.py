@@ -63,5 +63,4 @@ def alphabets() -> Dataset:
             images=pictures["images"],
             vectors_name="shape attributes",
             description=DESCRIPTION,
-            source={"source": "alphabets"},
-        )
+        ).opened_from({"source": "alphabets"})

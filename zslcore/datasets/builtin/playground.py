@@ -73,8 +73,7 @@ def playground(**knobs: Any) -> Dataset:
         train=train,
         test=~train,
         description="Synthetic clouds of points, with knobs for domain shift, overlap and imbalance.",
-        source={"source": f"playground:{turned}" if turned else "playground"},
-    )
+    ).opened_from({"source": f"playground:{turned}" if turned else "playground"})
 
 
 def _unit(x: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from zslcore.datasets import limits
-from zslcore.datasets.dataset import ROLES, Dataset
+from zslcore.datasets.dataset import EDITED, ROLES, Dataset
 from zslcore.datasets.names import Names, suggestion
 from zslcore.datasets.readers.numeric import numbers
 from zslcore.datasets.readers.tables import Table
@@ -24,6 +24,11 @@ class Classes:
     roles: np.ndarray | None = None
     descriptions: Mapping[str, str] | None = None
     notes: tuple[str, ...] = ()
+    edited: bool = False  # whether the table says that it was edited with the test labels in view
+
+    def called(self, name: str) -> str:
+        """Return what results call these vectors: ``name``, and the table's own word on how it was made."""
+        return f"{name.removesuffix(EDITED).rstrip(', ')}, {EDITED}" if self.edited else name
 
     def describing(self, dataset: Dataset) -> dict[str, str]:
         """Return the descriptions of the classes that a dataset kept."""
@@ -36,6 +41,7 @@ def read_classes(table: Table) -> Classes:
     limits.within(len(names), limits.CLASSES, table.name, "classes")
     roles = table.choices("role", ROLES)
     descriptions = table.take("description")
+    edited = any(EDITED in str(cells[0]) for cells in table.columns)
     first: dict[str, int] = {}
     for row, name in enumerate(names):
         if not name:
@@ -54,6 +60,7 @@ def read_classes(table: Table) -> Classes:
         roles=np.array(roles) if roles else None,
         descriptions=dict(zip(names, descriptions, strict=True)) if descriptions else None,
         notes=found.notes,
+        edited=edited,
     )
 
 
@@ -89,6 +96,6 @@ def with_vectors(dataset: Dataset, table: Classes, vectors_name: str) -> Dataset
         dataset,
         class_vectors=vectors_for(dataset.classes, dataset.roles, table),
         attribute_names=table.attributes,
-        vectors_name=vectors_name,
+        vectors_name=table.called(vectors_name),
         notes=dataset.notes + table.notes,
     )

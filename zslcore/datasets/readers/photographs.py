@@ -170,7 +170,8 @@ def from_images(
         if not described.attributes:
             dataset = with_text_vectors(dataset, descriptions, text_encoder, device=device, progress=report)
         write_files(dataset, written, encoded.thumbnails, descriptions)
-    return replace(load(Path(out), confine=confine), notes=(*dataset.notes, *encoded.unreadable))
+    stored = load(Path(out), confine=confine)
+    return replace(stored, notes=(*dataset.notes, *encoded.unreadable)).opened_from(stored.source)
 
 
 def _label(top: Path, paths: list[Path]) -> tuple[Path, list[str]]:

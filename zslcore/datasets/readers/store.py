@@ -27,7 +27,7 @@ def converted(path: Path, convert: Callable[[Path], Arrays]) -> Arrays:
     large = home() / "cache" / "features" / f"{fingerprint(stamp(path))}.npy"
     small = large.with_suffix(".npz")
     with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(small) as rest:
-        arrays = {**rest, "features": np.asarray(np.load(large, mmap_mode="c"))}
+        arrays = {**rest, "features": np.asarray(np.load(large, mmap_mode="r"))}
         large.touch()
         return arrays
     arrays = convert(path)
