@@ -17,6 +17,7 @@ from zslcore.datasets.task import make_task
 from zslcore.methods import SCCTStructured, SynC
 from zslcore.progress import silent
 from zslcore.solvers import clustering
+from zslcore.solvers.phantoms import seen_classifiers
 from zslcore.tensors import squared_distances
 
 ZSL = Path(sys.executable).with_name("zsl")
@@ -59,7 +60,7 @@ def solvers(cub):
         w = svc.result
         loss = (np.maximum(0, 1 - (2 * np.eye(task.n_seen)[labels] - 1) * w.decision_function(x)) ** 2).sum()
         theirs = loss + penalty * ((w.coef_**2).sum() + (w.intercept_**2).sum())
-        ours = timed(partial(model.seen_classifiers, problem, silent), 3)
+        ours = timed(partial(seen_classifiers, problem, model.objective(), silent), 3)
         note = f"objective {ours.result[1] / theirs - 1:+.3%}"
         yield row(f"one-vs-rest classifiers, {features}", ours, "LinearSVC", svc.seconds, note=note)
         if features == "l2":
@@ -68,7 +69,7 @@ def solvers(cub):
 
     model = SCCTStructured("cpu")
     problem, penalty = model.problem(task), model.params["regularization"]
-    ours = timed(partial(model.seen_classifiers, problem, silent), 3)
+    ours = timed(partial(seen_classifiers, problem, model.objective(), silent), 3)
     x = torch.nn.functional.pad(problem.train, (0, 1), value=1.0)
     terms = (
         x,

@@ -34,4 +34,6 @@ if run:
         hidden = view == "blind" or run.unseen_accuracy is None
         score = "" if hidden else f": **{run.unseen_accuracy:.1f}%** on unseen classes"
         st.markdown(f"{escape(run.model.title)}{score}", text_alignment="right", width="stretch")
+    if run.record.caution:
+        st.caption(f"{run.record.caution}, so the accuracy is optimistic.")
     VIEWS[view][1](diagnosis)

@@ -1,5 +1,7 @@
 """Learn: short lessons, each a live figure with its controls and its formula."""
 
+from itertools import pairwise
+
 import streamlit as st
 
 from zslcore import plots
@@ -44,7 +46,7 @@ with live:
                 gallery.samples(run, range(3))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Data: {escape(run.record.dataset)}. Every figure here is a real fit.")
-            if run.record.source and st.button("Open in Explore", icon=":material/scatter_plot:"):
-                current.open_in_explore(run.record.method, run.settings, run.record.source)
-            for following in list(LESSONS)[list(LESSONS).index(name) + 1 :][:1]:
+            if run.record.spec.source and st.button("Open in Explore", icon=":material/scatter_plot:"):
+                current.open_in_explore(run.record.spec)
+            if following := dict(pairwise(LESSONS)).get(name):
                 st.button("Next lesson", type="primary", on_click=state.put, kwargs={"lesson": following})

@@ -13,6 +13,7 @@ from .diagnosis import diagnose as diagnose
 from .diagnosis import what_if as what_if
 from .errors import Cancelled as Cancelled
 from .errors import ZslError as ZslError
+from .evaluation.splitter import ClassWiseSplit as ClassWiseSplit
 from .experiments import EXPERIMENTS as EXPERIMENTS
 from .experiments import Run as Run
 from .experiments import Sweep as Sweep
@@ -26,6 +27,8 @@ from .experiments import suggest_clusters as suggest_clusters
 from .experiments import sweep as sweep
 from .methods import METHODS as METHODS
 from .methods import Method as Method
+from .methods import Remedy as Remedy
+from .methods import load_method as load_method
 from .methods import register as register
 from .settings import Setting as Setting
 from .ui.notebook import open_app as open_app

@@ -80,6 +80,12 @@ class Setting:
         low, high = (f"{bound:.10g}" for bound in (self.low, self.high))
         return f"{number} from {low} to {high}" if self.high < math.inf else f"{number} of {low} or more"
 
+    def __str__(self) -> str:
+        symbol = f" ({self.symbol})" if self.symbol else ""
+        default = "automatic" if self.default is None else str(self.default).lower()
+        paper = "" if self.paper is None else f"; {str(self.paper).lower()} in the paper's recipe"
+        return f"{self.name}{symbol}: {self.allowed}; default {default}{paper}\n    {self.help}"
+
     def default_in(self, recipe: str) -> Any:
         """Return the default under a recipe."""
         return self.paper if recipe == "paper" and self.paper is not None else self.default

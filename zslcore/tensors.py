@@ -2,7 +2,8 @@
 
 import gc
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TypeVar
 
@@ -25,6 +26,25 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
     if wanted not in present:
         raise ZslError(f"There is no usable device {str(name)!r} on this machine; choose auto or {', '.join(present)}.")
     return torch.device(wanted)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Run a block on one thread, so that it rounds alike however many there are.
+
+    Factorisations and sums of a whole tensor do not, and training and k-means grow the last bit into whole points.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def total(x: Tensor) -> Tensor:
+    """Sum a matrix by its rows, which unlike ``x.sum()`` rounds alike on any number of threads."""
+    return x.sum(1).sum()
 
 
 def unit(x: Tensor) -> Tensor:

@@ -105,7 +105,7 @@ def test_two_swapped_class_vectors_are_blamed_on_the_matching_of_those_two():
 def test_a_constraint_too_weak_for_the_shift_is_blamed_on_the_projection_and_the_advice_cures_it():
     run = zslcore.run("playground:shift=1,overlap=0.2", "bmvsc", beta=1e-5, **CLEAN_CLUSTERS)
     assert lost(run)["projection"] == pytest.approx(100 - run.unseen_accuracy)
-    assert list(diagnose(run).finding().change) == ["beta"]
+    assert list(diagnose(run).finding().change) == ["beta", "saw_test_labels"]
     assert follow(run).unseen_accuracy > run.unseen_accuracy + 10
 
 

@@ -6,6 +6,7 @@ import pytest
 import zslcore
 from zslcore.cache import cached
 from zslcore.datasets.task import make_task
+from zslcore.evaluation.splitter import folds_of
 from zslcore.methods import BMVSc, Method
 
 DATA = zslcore.load("playground:overlap=1")
@@ -56,7 +57,7 @@ def test_folds_hide_whole_classes_and_use_only_training_samples(generalized):
     task, _ = make_task(DATA, generalized)
     label_of = dict(zip(map(bytes, task.train[:]), task.labels, strict=True))
     hidden = []
-    for fold in task.folds(3, generalized):
+    for fold in folds_of(task):
         train, held, pool = (set(map(bytes, rows[:])) for rows in (fold.task.train, fold.held_out, fold.task.pool))
         assert pool <= held and not train & held and train | held == label_of.keys()
         for rows, labels in ((fold.task.train, fold.task.labels), (fold.task.pool, fold.truth)):
@@ -82,7 +83,7 @@ def test_each_fold_fits_its_own_feature_space():
 
 def test_k_is_validated_as_a_share_of_the_unseen_classes():
     task, _ = make_task(DATA)
-    fold = next(task.folds(1, False)).task
+    fold = next(folds_of(task)).task
     assert (task.n_unseen, fold.n_unseen) == (8, 6)
     assert [BMVSc(n_clusters=k).for_fold(task, fold).params["n_clusters"] for k in (None, 0, 4, 16)] == [None, 0, 3, 12]
 

@@ -8,7 +8,7 @@ import pytest
 
 import zslcore
 from zslcore import Cancelled, ZslError
-from zslcore.experiments.result import NONE_OF_THESE
+from zslcore.experiments.predicting import NONE_OF_THESE
 
 DATA = zslcore.load("playground")
 FIXTURES = Path(__file__).parent / "saved"
@@ -20,10 +20,13 @@ def unlabelled(dataset):
 
 @pytest.mark.parametrize("method", ["vcl", "wdvsc", "refine", "scct-ovo", "eszsl"])
 def test_calibration_raises_the_harmonic_mean(method):
-    run = zslcore.run("alphabets", method, generalized=True)
+    settings = {"wdvsc": {"beta": 0.001}, "refine": {"trust": 0.1}}.get(
+        method, {}
+    )  # or the pool leaves no bias to undo
+    run = zslcore.run("alphabets", method, generalized=True, **settings)
     assert run.curve.harmonic_at(0) == pytest.approx(run.harmonic_mean, abs=0.2)
-    assert run.harmonic_mean > run.curve.harmonic_at(-run.model.bias_) - 0.5
     assert run.harmonic_mean > 0.93 * run.curve.harmonic_at(run.curve.bias).max()
+    assert run.harmonic_mean > run.curve.harmonic_at(-run.model.bias_) + 1
 
 
 def test_seen_test_samples_are_held_out_where_the_split_has_none():

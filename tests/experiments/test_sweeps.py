@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -85,10 +86,22 @@ def test_a_senseless_sweep_is_refused(vary, settings, message):
         zslcore.sweep(DATA, "wdvsc", vary, **settings)
 
 
-@pytest.mark.parametrize("name", zslcore.EXPERIMENTS)
+@pytest.mark.encoders
+@pytest.mark.parametrize("has_file", [True, False])
+def test_the_word_vectors_experiment_encodes_the_class_names(has_file):
+    alphabets = zslcore.load("alphabets")
+    result = zslcore.experiment(
+        "word-vectors", alphabets if has_file else replace(alphabets), folds=0, projection="kernel"
+    )
+    scores = result.table.set_index("method")["unseen_accuracy"]
+    by_name = zslcore.run(zslcore.datasets.with_text_vectors(alphabets), "vcl", projection="kernel")
+    assert set(result.table["class_vectors"]) == {"names (all-MiniLM-L6-v2)"}
+    assert scores["vcl"] == by_name.unseen_accuracy < zslcore.run(alphabets, "vcl", projection="kernel").unseen_accuracy
+
+
+@pytest.mark.parametrize("name", sorted(zslcore.EXPERIMENTS.keys() - {"word-vectors"}))
 def test_each_of_the_papers_experiments_runs(name):
-    dataset = DATA.opened_from({"source": "playground", "class_vectors": "given"})
-    table = zslcore.experiment(name, dataset, folds=0).table
+    table = zslcore.experiment(name, DATA, folds=0).table
     assert len(table) >= 5
     assert table["unseen_accuracy"].between(20, 100).all()
 

@@ -76,7 +76,7 @@ def test_training_replays_its_epochs_without_waiting_for_the_device(task):
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
-                zslcore.METHODS["wdvsc"](recipe="paper", epochs=epochs).fit(task)
+                zslcore.METHODS["cdvsc"](recipe="paper", epochs=epochs).fit(task)
         finally:
             torch.cuda.set_sync_debug_mode("default")
         waits.append(len(caught))

@@ -5,6 +5,7 @@ import torch
 import zslcore
 from zslcore import METHODS, ZslError
 from zslcore.cache import cached
+from zslcore.evaluation.scoring import all_scores
 from zslcore.features.spaces import Space, whiten
 from zslcore.methods import VCL, Refine
 
@@ -52,7 +53,7 @@ def test_each_setting_reaches_the_solver_through_the_cache(method, setting):
 
     def scores(draw, **settings):
         run = zslcore.run(f"playground:shift=1.5,overlap=1.5,draw={draw}", method, **base | settings)
-        return run.model.scores(run.pool, True)
+        return all_scores(run.model, run.pool, True)
 
     assert any(
         not torch.equal(scores(draw), scores(draw, **{setting.name: value})) for draw in range(5) for value in others

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 from zslcore.methods import SCCTOneVsRest, SCCTStructured, SynC
 from zslcore.progress import silent
-from zslcore.solvers import linear
+from zslcore.solvers import linear, phantoms
 
 LABELS = [0, 2, 1, 2]
 MARGINS = np.array([[0, 0.5, 2], [0.5, 0, 1], [2, 1, 0]])
@@ -43,13 +43,14 @@ def test_one_vs_rest_reaches_the_objective_of_linear_svc(problem, penalty):
     svc = LinearSVC(C=1 / (2 * penalty), tol=1e-7).fit(x, y)
     violations = np.maximum(0, 1 - (2 * np.eye(problem.n_seen)[y] - 1) * svc.decision_function(x))
     reference = (violations**2).sum() + penalty * ((svc.coef_**2).sum() + (svc.intercept_**2).sum())
-    assert SynC(regularization=penalty).seen_classifiers(problem, silent)[1] == pytest.approx(reference, rel=1e-3)
+    _, reached = phantoms.seen_classifiers(problem, SynC(regularization=penalty).objective(), silent)
+    assert reached == pytest.approx(reference, rel=1e-3)
 
 
 def test_the_structured_solver_comes_close_to_crammer_singer(problem):
     x, y, margins = problem.train.numpy(), problem.labels.numpy(), 1 - torch.eye(problem.n_seen)
     svc = LinearSVC(C=0.5, multi_class="crammer_singer", tol=1e-4, random_state=0).fit(x, y)
-    design, w = linear.Design.of(problem.train), torch.zeros(problem.n_seen, x.shape[1] + 1)
+    design, w = linear.design_of(problem.train), torch.zeros(problem.n_seen, x.shape[1] + 1)
     for temperature in (0.1, 0.03, 0.01):
         w = linear.minimise(design, linear.Structured(problem.labels, margins, temperature), 1.0, w)
     ours, theirs = (
@@ -60,7 +61,7 @@ def test_the_structured_solver_comes_close_to_crammer_singer(problem):
 
 
 def test_without_margins_the_solver_is_logistic_regression(problem):
-    design, count = linear.Design.of(problem.train), problem.n_seen
+    design, count = linear.design_of(problem.train), problem.n_seen
     loss = linear.Structured(problem.labels, torch.zeros(count, count), 1.0)
     w = linear.minimise(design, loss, 0.5, torch.zeros(count, design.x.shape[1]), tolerance=1e-7)
     reference = LogisticRegression(C=1, fit_intercept=False, tol=1e-8, max_iter=1000)

@@ -10,6 +10,7 @@ from zslcore.cache import cached
 from zslcore.methods import VCL, BMVSc, CDVSc, WDVSc
 from zslcore.progress import silent
 from zslcore.solvers import couplings, kernel, network, unrelated
+from zslcore.solvers import projection as projections
 from zslcore.solvers.constraint import Constraint, Constraints
 from zslcore.tensors import in_batches, unit
 
@@ -127,8 +128,9 @@ def test_the_radius_filter_is_section_3_5(problem):
 
 def test_networks_trained_as_a_batch_end_where_single_ones_do(problem):
     models = [WDVSc(device="cpu", beta=beta, seed=seed, epochs=20, hidden=32) for beta in (0.01, 1) for seed in (0, 1)]
-    for model, together in zip(models, WDVSc._align(models, problem, silent), strict=True):
-        [alone] = WDVSc._align([model], problem, silent)
+    jobs = [(problem, model._plan(), model._constraint(model._structure(problem, silent))) for model in models]
+    for job, together in zip(jobs, projections._align(jobs, silent), strict=True):
+        [alone] = projections._align([job], silent)
         torch.testing.assert_close(together.snapshots, alone.snapshots, atol=5e-3, rtol=0)
 
 

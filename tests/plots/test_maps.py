@@ -6,6 +6,7 @@ import torch
 
 import zslcore
 from zslcore import plots
+from zslcore.cache import cached
 from zslcore.errors import Cancelled, ZslError
 from zslcore.plots import maps, theme
 from zslcore.plots.centres import Centres, Matching
@@ -91,7 +92,7 @@ def test_a_slow_map_reports_progress_can_be_cancelled_and_is_kept_on_disk(monkey
     assert not maps.is_ready(run, "tsne")
     first = plots.sample_map(run, "tsne", progress=lambda stage, done: reports.append(done))
     assert reports == sorted(reports) and max(reports) > 0
-    maps.cached.clear()
+    cached.clear()
     monkeypatch.setattr(maps, "embed", None)
     np.testing.assert_array_equal(plots.sample_map(run, "tsne").points, first.points)
 

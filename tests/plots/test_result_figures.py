@@ -95,7 +95,7 @@ def test_a_point_of_a_sweep_is_the_mean_of_its_seeds_and_leads_to_its_settings()
     assert sum(trace.name == "Chosen by validation" for trace in traces) == 2
     for curve in curves:
         for row, mean, spread in zip(curve.customdata, curve.y, curve.error_y.array, strict=True):
-            method, settings = sweep.configuration(row)
+            method, settings = sweep.specs[row].method, sweep.specs[row].settings
             scores = [zslcore.run("playground", method, **{**settings, "seed": s}).unseen_accuracy for s in (0, 1)]
             assert (mean, spread) == pytest.approx((np.mean(scores), np.std(scores, ddof=1)))
 

@@ -6,7 +6,8 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from zslcore import __version__
-from zslcore.cli import app, data, diagnose, fitting
+from zslcore.cli import app, data, diagnose, fitting, sweeping
+from zslcore.cli.commands import method_name
 from zslcore.errors import ZslError
 
 
@@ -15,7 +16,7 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(prog="zsl", description="A workbench for zero-shot learning.")
     top.add_argument("--version", action="version", version=f"zslcore {__version__}")
     commands = top.add_subparsers(metavar="COMMAND", required=True)
-    for module in (app, fitting, diagnose, data):
+    for module in (app, fitting, sweeping, diagnose, data):
         module.register(commands)
     return top
 
@@ -26,6 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")
     args = parser().parse_args(arguments)
     try:
+        for given in getattr(args, "files", ()):
+            method_name(given)
+        if getattr(args, "method", None):
+            args.method = method_name(args.method)
         args.handler(args)
     except BrokenPipeError:  # the reader, such as head, has all that it wants
         return 0

@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
+import zslcore
+
 
 def add_command(subparsers: Any, name: str, handler: Callable[[Namespace], None]) -> ArgumentParser:
     """Add a command whose help is its handler's docstring, and return its parser."""
@@ -11,3 +13,14 @@ def add_command(subparsers: Any, name: str, handler: Callable[[Namespace], None]
     added = subparsers.add_parser(name, help=about[:1].lower() + about[1:].rstrip("."), description=about)
     added.set_defaults(handler=handler)
     return added
+
+
+def add_method_files(parser: ArgumentParser) -> None:
+    """Add the option with which a command that fits nothing itself learns of a user's methods."""
+    about = "load a method of your own; may be repeated"
+    parser.add_argument("--method", dest="files", metavar="FILE.py:Class", action="append", default=[], help=about)
+
+
+def method_name(given: str) -> str:
+    """Return the name of a method as it was typed, loading it first if that was ``FILE.py:Class``."""
+    return zslcore.load_method(given).name if ":" in given or given.endswith(".py") else given

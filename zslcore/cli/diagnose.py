@@ -4,14 +4,13 @@ from argparse import Namespace
 from typing import Any
 
 import zslcore
+from zslcore.cli.commands import add_command, add_method_files
 
 
 def register(subparsers: Any) -> None:
     """Add the command."""
-    parser = subparsers.add_parser(
-        "diagnose", help="say where a saved run loses accuracy", description=_diagnose.__doc__
-    )
-    parser.set_defaults(handler=_diagnose)
+    parser = add_command(subparsers, "diagnose", _diagnose)
+    add_method_files(parser)
     parser.add_argument("run", metavar="RUN", help="a file from zsl run --save")
     parser.add_argument("--class", dest="name", metavar="NAME", help="explain this unseen class")
     parser.add_argument("--top", metavar="N", type=int, default=10, help="how many rows to list (default: 10)")

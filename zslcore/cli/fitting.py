@@ -1,24 +1,19 @@
-"""``zsl run``, ``sweep``, ``experiment``, ``predict`` and ``methods``."""
+"""``zsl run``, ``predict``, ``methods`` and ``suggest-k``."""
 
 import json
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import zslcore
-from zslcore.cli.commands import add_command
+from zslcore.cli.commands import add_command, add_method_files, method_name
 from zslcore.cli.data import add_dataset_arguments, load_dataset
 from zslcore.errors import ZslError
-from zslcore.paths import atomic
 from zslcore.settings import assignments
 
-if TYPE_CHECKING:
-    from zslcore.experiments import Sweep
-
-_EXPERIMENTS = "methods, generalized, unrelated, word-vectors, clusters, neighbors or distances"
-_TABLE = "a .csv, .tsv, .xlsx or .parquet file"
+TABLE = "a .csv, .tsv, .xlsx or .parquet file"
 
 
 def register(subparsers: Any) -> None:
@@ -27,29 +22,14 @@ def register(subparsers: Any) -> None:
     command = partial(add_command, subparsers)
 
     run = command("run", _run)
-    _add_fitting_arguments(run)
+    add_fitting_arguments(run)
     run.add_argument("--tune", action="store_true", help="choose settings by validation on the seen classes")
     run.add_argument("--vary", metavar="NAME=V1,V2", action="append", default=[], help="what --tune searches instead")
     run.add_argument("--save", metavar="FILE", nargs="?", const="", help="save the run; without FILE, for the app")
-    run.add_argument("--predictions", metavar="FILE", help=f"write each test sample's class to {_TABLE}")
-
-    sweep = command("sweep", _sweep)
-    _add_fitting_arguments(sweep)
-    sweep.add_argument(
-        "--vary", metavar="NAME=V1,V2", action="append", default=[], help="a setting, or method, to vary"
-    )
-    sweep.add_argument("--tune", action="store_true", help="also vary what zsl run --tune searches")
-    sweep.add_argument("--save", metavar="FILE", nargs="?", const="", help="save the run that validation chooses")
-    sweep.add_argument("--predictions", metavar="FILE", help="write that run's predictions")
-    _add_sweep_arguments(sweep, folds=3)
-
-    experiment = command("experiment", _experiment)
-    experiment.add_argument("name", metavar="NAME", help=_EXPERIMENTS)
-    _add_fitting_arguments(experiment, method=False)
-    _add_sweep_arguments(experiment, folds=0)
-    experiment.add_argument("--published", action="store_true", help="also show the paper's own figures")
+    run.add_argument("--predictions", metavar="FILE", help=f"write each test sample's class to {TABLE}")
 
     predict = command("predict", _predict)
+    add_method_files(predict)
     predict.add_argument("run", metavar="RUN", help="a file from zsl run --save")
     predict.add_argument(
         "input", metavar="INPUT", help="a table, a NumPy file, a photograph, or a folder or zip of them"
@@ -57,16 +37,18 @@ def register(subparsers: Any) -> None:
     predict.add_argument("--only-unseen", action="store_true", help="every sample belongs to an unseen class")
     predict.add_argument("--top", metavar="N", type=int, default=3, help="how many guesses to give (default: 3)")
     predict.add_argument("--device", default="auto", help="auto, cpu or cuda")
-    predict.add_argument("--out", metavar="FILE", help=f"{_TABLE} (default: CSV on standard output)")
+    predict.add_argument("--out", metavar="FILE", help=f"{TABLE} (default: CSV on standard output)")
 
-    command("methods", _methods).add_argument("method", metavar="METHOD", nargs="?", help="list this method's settings")
+    methods = command("methods", _methods)
+    methods.add_argument("method", metavar="METHOD", nargs="?", help="list this method's settings")
+    add_method_files(methods)
     add_dataset_arguments(command("suggest-k", _suggest_k))
 
 
-def _add_fitting_arguments(parser: ArgumentParser, method: bool = True) -> None:
+def add_fitting_arguments(parser: ArgumentParser, method: bool = True) -> None:
     add_dataset_arguments(parser)
     if method:
-        parser.add_argument("--method", default="wdvsc", help="see zsl methods (default: wdvsc)")
+        parser.add_argument("--method", default="wdvsc", help="one of zsl methods, or FILE.py:Class (default: wdvsc)")
     parser.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help="see zsl methods METHOD")
     parser.add_argument("--features", metavar="whitened|l2", help="the feature space (default: whitened)")
     parser.add_argument("--recipe", metavar="fast|paper", help="tuned or published defaults (default: fast)")
@@ -84,31 +66,29 @@ def _add_fitting_arguments(parser: ArgumentParser, method: bool = True) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
 
 
-def _add_sweep_arguments(parser: ArgumentParser, folds: int) -> None:
-    parser.add_argument("--repeats", metavar="N", type=int, default=1, help="repeat with N seeds")
-    parser.add_argument("--class-splits", metavar="N", type=int, default=0, help="repeat over N random class splits")
-    parser.add_argument("--folds", metavar="N", type=int, default=folds, help=f"validation folds (default: {folds})")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
-    parser.add_argument("--out", metavar="FILE", help=f"write the table to {_TABLE}, or as LaTeX to a .tex")
-
-
-def _settings(args: Namespace) -> dict[str, Any]:
+def given_settings(args: Namespace) -> dict[str, Any]:
     """Return the settings, checked so that none of them can be taken for an option of ``run`` or ``sweep``."""
     from zslcore.experiments import declared
 
     flags = {name: getattr(args, name) for name in ("features", "recipe", "generalized", "seed")}
     settings = assignments(args.set) | {name: value for name, value in flags.items() if value is not None}
     known = {setting.name for method in zslcore.METHODS for setting in declared(method)}
-    for name in settings.keys() - known:
-        raise ZslError(f"There is no setting {name!r}; zsl methods {getattr(args, 'method', 'METHOD')} lists them.")
+    if unknown := sorted(settings.keys() - known):
+        raise ZslError(
+            f"There is no setting {unknown[0]!r}; zsl methods {getattr(args, 'method', 'METHOD')} lists them."
+        )
     return settings
 
 
-def _vary(args: Namespace) -> dict[str, Any]:
-    return {name: [v for v in values.split(",") if v.strip()] for name, values in assignments(args.vary).items()}
+def varied_values(args: Namespace) -> dict[str, Any]:
+    """Return the lists of values that ``--vary`` gives."""
+    vary = {name: [v.strip() for v in text.split(",") if v.strip()] for name, text in assignments(args.vary).items()}
+    if "method" in vary:
+        vary["method"] = [method_name(given) for given in vary["method"]]
+    return vary
 
 
-def _check_outputs(args: Namespace) -> None:
+def check_outputs(args: Namespace) -> None:
     """Refuse a file that must not be written before the work is done, not after."""
     from zslcore.experiments.store import check_target
 
@@ -127,7 +107,7 @@ def _check_outputs(args: Namespace) -> None:
         check_target(args.save)
 
 
-def _store(result: "zslcore.Run", args: Namespace) -> None:
+def store_run(result: "zslcore.Run", args: Namespace) -> None:
     if args.predictions:
         zslcore.datasets.write_table(result.predictions(), args.predictions)
     if args.save is not None:
@@ -136,64 +116,18 @@ def _store(result: "zslcore.Run", args: Namespace) -> None:
 
 def _run(args: Namespace) -> None:
     """Fit one method and score it."""
-    _check_outputs(args)
+    check_outputs(args)
     if args.vary and not args.tune:
         raise ZslError("--vary says what --tune searches; add --tune, or use zsl sweep.")
-    settings, tune = _settings(args), _vary(args) or args.tune
+    settings, tune = given_settings(args), varied_values(args) or args.tune
     result = zslcore.run(load_dataset(args), args.method, tune=tune, device=args.device, **settings)
-    _store(result, args)
+    store_run(result, args)
     print(json.dumps(result.summary()) if args.json else result)
-
-
-def _sweep_options(args: Namespace) -> dict[str, Any]:
-    names = ("repeats", "class_splits", "folds", "scheduler", "device")
-    return {name: getattr(args, name) for name in names} | _settings(args)
-
-
-def _report(result: "Sweep", args: Namespace) -> None:
-    if args.out and Path(args.out).suffix.lower() == ".tex":
-        with atomic(Path(args.out).expanduser()) as temporary:
-            temporary.write_text(zslcore.experiments.to_latex(result.table, result.varied), encoding="utf-8")
-    elif args.out:
-        zslcore.datasets.write_table(result.table, args.out)
-    table = json.loads(result.table.to_json(orient="records"))
-    print(json.dumps({"table": table, "chosen": result.best}) if args.json else result)
-
-
-def _sweep(args: Namespace) -> None:
-    """Run every combination of some settings, with validation beside test accuracy."""
-    from zslcore.experiments.configuration import Configuration
-    from zslcore.experiments.validation import tuning_values
-
-    _check_outputs(args)
-    settings, vary, keep = _settings(args), _vary(args), args.save is not None or args.predictions
-    if keep and (not args.folds or args.class_splits or "class_split" in vary):
-        raise ZslError(
-            "--save and --predictions need one chosen run, so they need validation folds and one class split."
-        )
-    if args.tune:
-        vary = tuning_values(Configuration.of(args.method, settings).model("cpu"), settings) | vary
-    dataset = load_dataset(args)
-    result = zslcore.sweep(dataset, args.method, vary, **_sweep_options(args))
-    _report(result, args)
-    if keep:
-        method, chosen = result.configuration(result.chosen.index[0])
-        _store(zslcore.run(dataset, method, device=args.device, **chosen), args)
-
-
-def _experiment(args: Namespace) -> None:
-    """Repeat one of the papers' experiments on a dataset."""
-    _check_outputs(args)
-    _report(zslcore.experiment(args.name, load_dataset(args), **_sweep_options(args)), args)
-    if args.published and not args.json:
-        figures = zslcore.EXPERIMENTS[args.name].published()
-        print("\nAs published, on other features and not rerun here:")
-        print("The paper gives no figures." if figures.empty else figures.to_string(index=False))
 
 
 def _predict(args: Namespace) -> None:
     """Classify new samples with a saved run."""
-    _check_outputs(args)
+    check_outputs(args)
     table = zslcore.open_run(args.run, args.device).predict(
         args.input,
         only_unseen=args.only_unseen,
@@ -212,10 +146,7 @@ def _methods(args: Namespace) -> None:
             print(f"{name:12} {method.title:22} {'transductive' if method.transductive else 'inductive'}")
         return
     for setting in declared(args.method):
-        default = "automatic" if setting.default is None else str(setting.default).lower()
-        paper = "" if setting.paper is None else f"; {str(setting.paper).lower()} in the paper's recipe"
-        symbol = f" ({setting.symbol})" if setting.symbol else ""
-        print(f"{setting.name}{symbol}: {setting.allowed}; default {default}{paper}\n    {setting.help}")
+        print(setting)
 
 
 def _suggest_k(args: Namespace) -> None:

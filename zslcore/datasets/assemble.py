@@ -145,14 +145,16 @@ def from_arrays(
     if hasattr(features, "columns") and labels is None:
         samples = from_table(from_frame(features, "the samples"))
     else:
+        columns: tuple[str, ...] = ()
         if hasattr(features, "columns"):
             table = from_frame(features, "the features")
             table.take("class")
             found = numbers(table)
-            features = found.values
+            features, columns = found.values, found.names
             described = replace(described, notes=described.notes + found.notes)
         labels = None if labels is None else _as_names(labels, described.names, "The labels")
         samples = from_lists("the arrays", features, labels=labels, split=split, names=sample_names)
+        samples = replace(samples, columns=columns)
     # The caller may change its arrays later, and cached results rely on a dataset that stays as it is.
     described = replace(described, vectors=described.vectors.copy())
     samples = replace(samples, features=samples.features.copy())

@@ -22,6 +22,12 @@ UNLABELLED = -1
 EDITED = "edited with the test labels in view"
 
 
+def hash_rows(features: np.ndarray) -> np.ndarray:
+    """(N,) A hash of each row."""
+    hashes = (xxhash.xxh3_64_intdigest(np.ascontiguousarray(row).data) for row in features)
+    return np.fromiter(hashes, np.uint64, len(features))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Samples, classes and a split. Its arrays are read-only: ``dataclasses.replace`` makes a changed, checked copy.
@@ -108,8 +114,7 @@ class Dataset:
     @cached_property
     def row_hashes(self) -> np.ndarray:
         """(N,) A hash of each sample's features. Sorting by it shuffles rows the same way whatever their order."""
-        hashes = (xxhash.xxh3_64_intdigest(np.ascontiguousarray(row).data) for row in self.features)
-        return np.fromiter(hashes, np.uint64, len(self.features))
+        return hash_rows(self.features)
 
     @cached_property
     def fingerprint(self) -> str:

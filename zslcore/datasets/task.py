@@ -1,14 +1,14 @@
 """What a method is allowed to see: no test label, and no row order that could stand in for one."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from zslcore.cache import cached_property, fingerprint
-from zslcore.datasets.dataset import UNLABELLED, Dataset
-from zslcore.datasets.readers.arrays import as_array, matrix
+from zslcore.datasets.dataset import UNLABELLED, Dataset, hash_rows
+from zslcore.datasets.readers.arrays import as_array, matrix, texts
 from zslcore.errors import ZslError
 
 HELD_OUT_SHARE = 0.2
@@ -21,6 +21,11 @@ class Rows:
         self._matrix, self._hashes, self._index = features, hashes, index
         self.shape = (len(index), features.shape[1])
 
+    @classmethod
+    def of(cls, features: np.ndarray) -> "Rows":
+        """Take all the rows of a matrix."""
+        return cls(features, hash_rows(features), np.arange(len(features)))
+
     def __len__(self) -> int:
         return len(self._index)
 
@@ -31,10 +36,28 @@ class Rows:
         """Select rows without copying them."""
         return Rows(self._matrix, self._hashes, self._index[rows])
 
+    def order(self) -> np.ndarray:
+        """Return the order of the rows' hashes, which is random and owes nothing to their present order."""
+        return np.argsort(self._hashes[self._index], kind="stable")
+
+    def shuffled(self) -> "Rows":
+        """Return the rows in the order of a pool."""
+        return self.subset(_shuffle(self._hashes[self._index]))
+
+    def joined(self, features: np.ndarray) -> "Rows":
+        """Return these rows and those of ``features`` that are not among them, shuffled."""
+        new = features[~np.isin(hash_rows(features), self._hashes[self._index])]
+        return Rows.of(np.concatenate([self[:], new])).shuffled() if len(new) else self
+
     @cached_property
     def key(self) -> str:
         """A hash of the contents."""
         return fingerprint(self._hashes[self._index])
+
+
+def _shuffle(hashes: np.ndarray) -> np.ndarray:
+    """Order a pool by its contents alone. Sorting is not enough, as unrelated samples are taken from the low hashes."""
+    return np.argsort(hashes, kind="stable")[np.random.default_rng(0).permutation(len(hashes))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,51 +87,6 @@ class Task:
         """U, the number of unseen classes."""
         return len(self.vectors) - self.n_seen
 
-    @cached_property
-    def train_key(self) -> str:
-        """A hash of the labelled samples."""
-        return fingerprint(self.train.key, self.labels)
-
-    def folds(self, count: int, seen_in_pool: bool) -> Iterator["Fold"]:
-        """Make smaller tasks from the seen classes alone, each treating other classes as unseen.
-
-        A fold hides about the same share of classes as this task does. A fifth of every class that stays seen is
-        held out of its training samples, and joins its pool if ``seen_in_pool``.
-        """
-        if self.n_seen < 4:
-            raise ZslError(f"Class-wise validation needs at least 4 seen classes, and there are {self.n_seen}.")
-        share = min(self.n_unseen / len(self.vectors), 1 / 3)
-        size = max(2, round(share * self.n_seen))
-        order = np.random.default_rng(0).permutation(self.n_seen)
-        held = _held_out(self.labels)
-        for fold in range(count):
-            hidden = np.sort(order.take(np.arange(fold * size, (fold + 1) * size), mode="wrap"))
-            classes = np.concatenate([np.setdiff1d(order, hidden), hidden])
-            labels = np.argsort(classes)[self.labels]
-            n_seen = self.n_seen - size
-            unseen = labels >= n_seen
-            train, test = ~unseen & ~held, unseen | held
-            pool = test if seen_in_pool else unseen
-            task = Task(
-                self.train.subset(train),
-                labels[train],
-                self.vectors[classes],
-                n_seen,
-                self.train.subset(pool),
-                seen_in_pool,
-            )
-            yield Fold(task, labels[pool], self.train.subset(test), labels[test])
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """A validation task, the classes of its pool, and all the samples that it did not train on, with their classes."""
-
-    task: Task
-    truth: np.ndarray
-    held_out: Rows
-    held_out_truth: np.ndarray
-
 
 @dataclass(frozen=True, eq=False)
 class Answers:
@@ -129,16 +107,15 @@ def make_task(dataset: Dataset, generalized: bool = False, unrelated_fraction: f
     order = np.argsort(dataset.row_hashes, kind="stable")
     train, test = order[dataset.train[order]], order[dataset.test[order]]
     seen, unseen = np.flatnonzero(dataset.roles == "seen"), np.flatnonzero(dataset.roles == "unseen")
-    if len(seen) < 2 or not len(unseen):
-        raise ZslError(f"At least 2 seen classes and 1 unseen class are needed, not {len(seen)} and {len(unseen)}.")
-    for missing in np.setdiff1d(seen, dataset.labels[train])[:1]:
-        raise ZslError(f"Seen class {dataset.classes[missing]!r} has no training samples; make it unseen or add some.")
+    _require_classes(len(seen), len(unseen))
+    if len(bare := np.setdiff1d(seen, dataset.labels[train])):
+        raise ZslError(f"Seen class {dataset.classes[bare[0]]!r} has no training samples; make it unseen or add some.")
 
     notes = []
     roles = dataset.sample_roles[test]
     pool = test[(roles == "unseen") | (roles == "unlabelled") | ((roles == "seen") & generalized)]
     if generalized and "unseen" in roles and "seen" not in roles:
-        held = _held_out(dataset.labels[train])
+        held = held_out(dataset.labels[train])
         train, pool = train[~held], np.concatenate([pool, train[held]])
         notes.append(f"The split has no seen test samples, so {held.sum():,} training samples were held out as such.")
     if unrelated_fraction:
@@ -152,8 +129,7 @@ def make_task(dataset: Dataset, generalized: bool = False, unrelated_fraction: f
                 f"All {len(unrelated):,} unrelated samples are in the pool, of which they are only {share:.0%}."
             )
         pool = np.concatenate([pool, unrelated[:wanted]])
-    pool = pool[np.argsort(dataset.row_hashes[pool], kind="stable")]
-    pool = pool[np.random.default_rng(0).permutation(len(pool))]  # the unrelated ones were taken from the low hashes
+    pool = pool[_shuffle(dataset.row_hashes[pool])]
 
     classes = np.concatenate([seen, unseen])
     numbering = np.full(len(dataset.classes) + 1, UNLABELLED)
@@ -164,37 +140,59 @@ def make_task(dataset: Dataset, generalized: bool = False, unrelated_fraction: f
     return task, Answers(pool, classes, labels[pool], tuple(notes))
 
 
+def is_missing(labels: np.ndarray) -> np.ndarray:
+    """Mark the labels that stand for an unlabelled sample: -1, None, NaN or an empty text."""
+    return np.isin(texts(labels, "The labels"), ("", "-1"))
+
+
 def task_from_arrays(
     features: Any, labels: Any, class_vectors: Any, pool: Any = None, generalized: bool = False
 ) -> tuple[Task, np.ndarray]:
-    """Make a task in which ``labels`` are row numbers of ``class_vectors`` and the other rows are unseen classes.
-
-    Also returns the row number of each of the task's classes.
-    """
-    features, vectors = matrix(features, "The features"), matrix(class_vectors, "The class vectors", "class")
+    """Make a task of the arguments of ``Method.fit``. Also return the label of each of the task's classes."""
+    features, labels = matrix(features, "The features"), as_array(labels)
+    names, vectors = _named_vectors(class_vectors, labels)
     pool = features[:0] if pool is None else matrix(pool, "The pool's samples")
-    labels = as_array(labels)
     if pool.shape[1] != features.shape[1]:
         raise ZslError(f"The pool has {pool.shape[1]} dimensions but the features have {features.shape[1]}.")
-    if labels.shape != (len(features),) or not np.isin(labels, np.arange(len(vectors))).all():
-        raise ZslError(f"The labels must be {len(features)} row numbers of the class vectors, counted from 0.")
-    train = np.arange(len(features) + len(pool)) < len(features)
-    dataset = Dataset(
-        name="arrays",
-        features=np.concatenate([features, pool]),
-        labels=np.concatenate([labels, np.full(len(pool), UNLABELLED)]).astype(np.int64),
-        classes=tuple(map(str, range(len(vectors)))),
-        roles=np.where(np.isin(np.arange(len(vectors)), labels), "seen", "unseen"),
-        class_vectors=vectors,
-        attribute_names=tuple(map(str, range(vectors.shape[1]))),
-        train=train,
-        test=~train,
-    )
-    task, answers = make_task(dataset, generalized)
-    return task, answers.classes
+    if labels.shape != (len(features),):
+        raise ZslError(f"There must be one label for each of the {len(features)} samples, not of shape {labels.shape}.")
+
+    unlabelled = is_missing(labels)
+    row_of = {name: row for row, name in enumerate(texts(names, "The classes"))}
+    given = texts(labels[~unlabelled], "The labels")
+    if unknown := sorted(set(given) - row_of.keys()):
+        raise ZslError(
+            f"The label {unknown[0]!r} has no class vector; labels are row numbers of the class vectors, counted "
+            "from 0, or names if the class vectors are a dict or a data frame indexed by class."
+        )
+    rows = np.array([row_of[label] for label in given], dtype=np.int64)
+    seen = np.unique(rows)
+    classes = np.concatenate([seen, np.setdiff1d(np.arange(len(vectors)), seen)])
+    _require_classes(len(seen), len(classes) - len(seen))
+
+    train = Rows.of(features[~unlabelled])
+    order, numbers = train.order(), np.searchsorted(seen, rows)
+    pool = Rows.of(np.concatenate([features[unlabelled], pool])).shuffled()
+    return Task(train.subset(order), numbers[order], vectors[classes], len(seen), pool, generalized), names[classes]
 
 
-def _held_out(labels: np.ndarray) -> np.ndarray:
+def _named_vectors(class_vectors: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return what the labels call each class, and the (C, A) vectors."""
+    names = None
+    if isinstance(class_vectors, Mapping):
+        names, class_vectors = list(class_vectors), [as_array(vector) for vector in class_vectors.values()]
+    elif hasattr(class_vectors, "columns") and (labels.dtype.kind in "OUT" or class_vectors.index.dtype.kind in "iu"):
+        names = class_vectors.index.tolist()
+    vectors = matrix(class_vectors, "The class vectors", "class")
+    return np.arange(len(vectors)) if names is None else np.array(names), vectors
+
+
+def _require_classes(seen: int, unseen: int) -> None:
+    if seen < 2 or not unseen:
+        raise ZslError(f"At least 2 seen classes and 1 unseen class are needed, not {seen} and {unseen}.")
+
+
+def held_out(labels: np.ndarray) -> np.ndarray:
     """Mark the last fifth of each class's already shuffled samples, but never a class's only one."""
     order = np.argsort(labels, kind="stable")
     counts = np.bincount(labels)

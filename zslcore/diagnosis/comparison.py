@@ -62,12 +62,11 @@ def compare(first: Run, second: Run) -> Comparison:
 
 
 def _described(run: Run) -> dict[str, str]:
-    record, idle = run.record, {s.name for s in run.model.declared() if not s.applies(run.settings)}
+    record, spec = run.record, run.record.spec
     about = {name: getattr(record, name) for name in ("dataset", "split", "class_vectors", "method")}
-    if str(record.source.get("source")).startswith("playground:"):
-        about["dataset"] = record.source["source"]
-    settings = {name: _shown(value) for name, value in run.settings.items() if name not in idle}
-    return about | settings
+    if str(spec.source.get("source")).startswith("playground:"):
+        about["dataset"] = spec.source["source"]
+    return about | {name: _shown(value) for name, value in spec.active().items()}
 
 
 def _shown(value: Any) -> str:
@@ -83,7 +82,7 @@ def runs_table(runs: Iterable[tuple[Record, Mapping[str, Any]]]) -> "pd.DataFram
             record.dataset,
             record.method,
             *(summary.get(name) for name in _SCORES),
-            ", ".join(f"{name}={_shown(value)}" for name, value in record.changed().items()),
+            ", ".join(f"{name}={_shown(value)}" for name, value in record.spec.changed().items()),
             record.class_vectors,
             record.split,
             *(record.settings.get(name) for name in ("features", "recipe")),

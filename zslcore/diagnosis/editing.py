@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from zslcore.datasets.dataset import EDITED
 from zslcore.datasets.names import Names, suggestion
 from zslcore.diagnosis.comparison import Comparison
 from zslcore.errors import ZslError
@@ -15,8 +16,6 @@ from zslcore.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
-
-PEEKED = "edited with the test labels in view"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,8 +57,7 @@ def what_if(
     >>> what_if(run, {"unseen 1": {"attribute A": 0}}).second.record.class_vectors
     'attributes, edited with the test labels in view'
     """
-    if (dataset := run.dataset) is None:
-        raise ZslError("This run was opened from a file, which holds no training data; load its dataset and use run.")
+    dataset, _ = run.training_data()
     vectors, classes = dataset.class_vectors.copy(), Names(dataset.classes, dataset.name)
 
     def column(attribute: str) -> int:
@@ -76,7 +74,7 @@ def what_if(
     vectors[:, [column(attribute) for attribute in ([off] if isinstance(off, str) else off)]] = 0
     if not vectors[dataset.roles != "unrelated"].any():
         raise ZslError("Every attribute is switched off, so no class can be told from another; keep at least one.")
-    mark = PEEKED if (run.truth >= 0).any() else "edited"
+    mark = EDITED if (run.truth >= 0).any() else "edited"
     name = dataset.vectors_name if dataset.vectors_name.endswith(mark) else f"{dataset.vectors_name}, {mark}"
     edited = replace(dataset, class_vectors=vectors, vectors_name=name)
     return WhatIf(run, rerun(run, dataset=edited, progress=progress))

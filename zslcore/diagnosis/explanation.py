@@ -11,9 +11,10 @@ from zslcore.datasets.names import Names
 from zslcore.diagnosis import findings, steps
 from zslcore.diagnosis.findings import Finding
 from zslcore.errors import ZslError
+from zslcore.evaluation.scoring import all_scores, top_scores
 from zslcore.experiments.result import Run
 from zslcore.experiments.sweep_result import as_text
-from zslcore.tensors import group_means, slices, unit
+from zslcore.tensors import group_means, unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,13 +66,15 @@ class Diagnosis:
         clusters = names = None
         if model.clusters_ is not None and model.coupling_ is not None:
             clusters = model.clusters_.cpu().numpy()
-            likeness = model.scores(model.clusters_, False)[:, seen:].T
+            likeness = all_scores(model, model.clusters_, False)[:, seen:].T
             names = steps.own_names(model.coupling_.cpu().numpy(), likeness.cpu().numpy())
-        final = model.best(run.pool[where], False)[1] if run.generalized else run.predicted[scored]
+        final = top_scores(model, run.pool[where], False)[1][:, 0] if run.generalized else run.predicted[scored]
         groups = torch.as_tensor(run.truth[scored] - seen, device=x.device)
         real = unit(group_means(x, groups, len(run.classes) - seen)).cpu().numpy()
         found = steps.chain(x.cpu().numpy(), run.truth[scored] - seen, real, final - seen, clusters, names)
         answers = {step: answer + seen for step, answer in found.items()}
+        if not model.uses_centres_:
+            answers["scoring"] = answers.pop("projection")
         return answers | ({"seen classes": run.predicted[scored]} if run.generalized else {})
 
     @cached_property
@@ -120,10 +123,10 @@ class Diagnosis:
 
     @cached_property
     def shift(self) -> np.ndarray:
-        """(U,) The distance from each unseen centre, at unit length, to its real centre; NaN without samples."""
+        """(U,) The distance from each unseen centre, at unit length, to its real centre; NaN without either."""
         seen = self.run.n_seen
         distance = (unit(self.run.model.centres_) - self.run.real_centres).norm(dim=1).cpu().numpy()
-        return np.where(self.counts.any(1), distance, np.nan)[seen:]
+        return np.where(self.counts.any(1) & self.run.model.uses_centres_, distance, np.nan)[seen:]
 
     @cached_property
     def pull(self) -> np.ndarray:
@@ -140,7 +143,9 @@ class Diagnosis:
     @property
     def hubness(self) -> float:
         """The skewness of ``pull``: near 0 if no class draws more than its share, above 1 if a few are hubs."""
-        return steps.skewness(self.pull)
+        from scipy.stats import skew
+
+        return float(skew(self.pull)) if np.ptp(self.pull) > 1e-9 else 0.0
 
     @cached_property
     def classes(self) -> "pd.DataFrame":
@@ -205,9 +210,8 @@ class Diagnosis:
         run = self.run
         if len(run.classes) - run.n_seen < 2 and not run.generalized:
             return np.zeros(len(run.pool))
-        parts = slices(len(run.pool), len(run.classes))
-        best = torch.cat([run.model.scores(run.pool[rows], run.generalized).topk(2).values for rows in parts])
-        return (best[:, 0] - best[:, 1]).cpu().numpy()
+        best, _ = top_scores(run.model, run.pool, run.generalized, 2)
+        return best[:, 0] - best[:, 1]
 
     @cached_property
     def blind(self) -> "pd.DataFrame":
@@ -222,7 +226,7 @@ class Diagnosis:
         table["margin"] = pd.Series(self.margins).groupby(run.predicted).median()
         if model.clusters_ is not None and model.coupling_ is not None:
             kept = model.as_scored(run.pool)[slice(None) if model.kept_ is None else model.kept_]
-            rivals = unit(model.centres_[: seen if run.generalized else 0])
+            rivals = unit(model.centres_[:seen]) if run.generalized else model.clusters_[:0]
             member = (kept @ torch.cat([model.clusters_, rivals]).T).argmax(1)
             sizes = torch.bincount(member, minlength=len(model.clusters_))[: len(model.clusters_)]
             table["cluster size"] = sizes[model.coupling_.argmax(1)].cpu().numpy()

@@ -8,8 +8,11 @@ import numpy as np
 
 from zslcore.diagnosis.steps import main_cause
 from zslcore.experiments.result import Run
+from zslcore.experiments.spec import PEEKED
+from zslcore.methods import Remedy
 
 NEGLIGIBLE = 0.5  # points
+_HARD_WHITENING = 0.03  # the automatic shrinkage is always more
 HUB = 2.0  # times a class's fair share of the answers
 
 _CAUSES = {
@@ -17,6 +20,7 @@ _CAUSES = {
     "clustering": "the clustering: the clusters merge or split the real classes",
     "matching": "the matching: good clusters are given to the wrong classes",
     "projection": "the projection: the final centres lie away from their classes' samples",
+    "scoring": "the scoring: the method's scores favour the wrong classes",
     "seen classes": "the seen classes, which take samples of unseen ones",
 }
 _REASONS = {
@@ -24,6 +28,7 @@ _REASONS = {
     "clustering": "the clustering: its samples fall in the cluster of {}",
     "matching": "the matching: its cluster is given to {}",
     "projection": "the projection: its centre misses its samples, which go to {}",
+    "scoring": "the scoring: its samples score higher for {}",
     "seen classes": "the seen classes: its samples go to {}",
 }
 
@@ -32,7 +37,8 @@ _REASONS = {
 class Finding:
     """The step that loses most (empty if none does), a sentence on it, and one on what to try.
 
-    ``change`` holds that advice as arguments of ``rerun``; it is empty where no setting can help.
+    ``change`` holds that advice as arguments of ``rerun``; it is empty where no setting can help. Advice that read
+    test labels marks the run that follows it.
     """
 
     cause: str
@@ -85,41 +91,25 @@ def without_labels(run: Run, pull: np.ndarray) -> Finding:
 
 def remedy(run: Run, cause: str) -> tuple[str, dict[str, Any]]:
     """Return advice against a cause, and its settings: the first change that applies to the run and is not yet made."""
-    now = {"method": run.record.method, **run.settings}
-    unseen = len(run.classes) - run.n_seen
-    stranger = bool(np.isin(run.roles, ("unrelated", "unlabelled")).any())
-    wide = now["features"] == "whitened" and now["dimensions"] < run.model.n_features_in_
-    clustered = run.model.clusters_ is not None
-    beta, trust = now.get("beta", np.inf), now.get("trust", np.inf)
-    refine = (True, "method", "refine", "aligns the centres with the unlabelled samples themselves")
-    options: dict[str, list[tuple[bool, str, Any, str]]] = {
-        "features": [
-            (True, "features", "whitened", "evens out the scatter within classes"),
-            (wide, "dimensions", min(2 * now["dimensions"], 8192), "keeps more of the features"),
-            (True, "shrinkage", 0.03, "whitens harder; beyond that, only a better encoder helps"),
-        ],
-        "clustering": [
-            (stranger, "filter_unrelated", True, "keeps unrelated samples out of the clusters"),
-            (now.get("n_clusters") is not None, "n_clusters", unseen, "gives each class a cluster"),
-            (True, "clustering", "seeded", "starts the clusters at the synthetic centres"),
-            refine,
-            (True, "balance", 0.8, "keeps one cluster from swallowing two classes"),
-        ],
-        "matching": [
-            (now["method"] == "cdvsc", "method", "wdvsc", "does not let several classes share a cluster"),
-            refine,
-            (True, "ridge", 0.02, "follows the class vectors more closely; or correct the vectors"),
-        ],
-        "projection": [
-            (now.get("n_clusters") == 0, "n_clusters", unseen, "switches the constraint on"),
-            (beta < 1, "beta", max(round(10 * beta, 6), 0.1), "pulls the centres harder towards their clusters"),
-            refine,
-            (not clustered, "rounds", 12, "lets the centres move towards the pool"),
-            (trust < 100, "trust", round(5 * trust, 6), "lets the centres follow the pool further"),
-        ],
-        "seen classes": [refine, (True, "generalized", False, "is right only if the pool holds no seen class")],
-    }
-    for applies, name, value, why in options[cause]:
-        if applies and name in now and now[name] != value:
-            return f"Try {name}={str(value).lower()}, which {why}.", {name: value}
+    now = {"method": run.record.method, **run.record.spec.active()}
+    for each in _remedies(run):
+        if each.cause == cause and now.get(each.setting, each.value) != each.value:
+            mark = {} if run.unseen_accuracy is None else {PEEKED.name: True}
+            return f"Try {each.setting}={str(each.value).lower()}, which {each.why}.", {each.setting: each.value} | mark
     return "No setting is likely to help; better features or class vectors would.", {}
+
+
+def _remedies(run: Run) -> list[Remedy]:
+    """List the method's own remedies amid those that suit any method."""
+    settings = run.settings
+    found = [Remedy("features", "features", "whitened", "evens out the scatter within classes")]
+    if settings["dimensions"] < run.model.n_features_in_:
+        found.append(Remedy("features", "dimensions", min(2 * settings["dimensions"], 8192), "keeps more features"))
+    if (settings["shrinkage"] or 1) > _HARD_WHITENING:
+        found.append(Remedy("features", "shrinkage", _HARD_WHITENING, "whitens harder"))
+    if np.isin(run.roles, ("unrelated", "unlabelled")).any():
+        found.append(Remedy("clustering", "filter_unrelated", True, "keeps unrelated samples out of the clusters"))
+    found += run.model.remedies()
+    why = "aligns the centres with the unlabelled samples themselves"
+    found += [Remedy(cause, "method", "refine", why) for cause in _CAUSES if cause != "features"]
+    return [*found, Remedy("seen classes", "generalized", False, "is right only if the pool holds no seen class")]

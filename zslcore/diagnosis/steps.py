@@ -12,15 +12,18 @@ STEPS = {
     "clustering": "the best-matched clusters",
     "matching": "the method's own matching",
     "projection": "the method's final centres",
+    "scoring": "the method's own scores",  # in place of the projection, for a method without centres
     "seen classes": "choosing among all classes",
 }
 
 
 def confusion(truth: np.ndarray, predicted: np.ndarray, n_classes: int, n_answers: int) -> np.ndarray:
     """(n_classes, n_answers) How many samples of each class got each answer. A -1 on either side is left out."""
-    counted = (truth >= 0) & (predicted >= 0)
-    cells = np.bincount(truth[counted] * n_answers + predicted[counted], minlength=n_classes * n_answers)
-    return cells.reshape(n_classes, n_answers)
+    from sklearn.metrics import confusion_matrix
+
+    if not ((truth >= 0) & (predicted >= 0)).any():
+        return np.zeros((n_classes, n_answers), dtype=int)
+    return confusion_matrix(truth, predicted, labels=range(max(n_classes, n_answers, 2)))[:n_classes, :n_answers]
 
 
 def shares(counts: np.ndarray) -> np.ndarray:
@@ -97,9 +100,3 @@ def main_cause(lost: Mapping[str, float]) -> str:
     levels = -np.cumsum([0, *lost.values()])
     reachable = np.maximum.accumulate(levels[::-1])[::-1]
     return list(lost)[int(np.argmax(-np.diff(reachable)))]
-
-
-def skewness(values: np.ndarray) -> float:
-    """Return the skewness, which for how often each class is the answer measures hubness; 0 if all are equal."""
-    spread = values.std()
-    return float(((values - values.mean()) ** 3).mean() / spread**3) if spread > 1e-9 else 0.0

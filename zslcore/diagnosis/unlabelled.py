@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zslcore.errors import ZslError
+from zslcore.evaluation.splitter import folds_of
 from zslcore.experiments.result import Run
 from zslcore.experiments.running import rerun
 from zslcore.experiments.validation import validate
@@ -19,10 +19,9 @@ SECOND_OPINIONS = ("refine", "vcl", "eszsl", "sae")
 
 def validation_accuracy(run: Run, progress: Progress | None = None) -> float:
     """Return the run's accuracy on seen classes that are treated as unseen; for a generalized run, H."""
-    if run.task is None:
-        raise ZslError("This run was opened from a file, which holds no training data; load its dataset and use run.")
+    _, task = run.training_data()
     with reporting(progress) as report:
-        return float(validate([run.model], run.task, progress=report)[0])
+        return float(validate([run.model], task, list(folds_of(task)), report)[0])
 
 
 def agreement(run: Run, methods: Sequence[str] = SECOND_OPINIONS, progress: Progress | None = None) -> "pd.DataFrame":

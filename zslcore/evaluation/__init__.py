@@ -1,1 +1,1 @@
-"""Judging a method: validation on the seen classes, and diagnostics."""
+"""Judging a fitted method: its scores, the metrics, class-wise validation folds and calibration."""

@@ -1,11 +1,11 @@
-"""Run one configuration, sweep many, and save and open runs."""
+"""Describe a run, run it, sweep many, and save and open them."""
 
-from zslcore.experiments.configuration import EXPERIMENT, declared
 from zslcore.experiments.latex import to_latex
 from zslcore.experiments.papers import EXPERIMENTS, experiment
-from zslcore.experiments.result import Run
-from zslcore.experiments.running import baseline, rerun, run, suggest_clusters
-from zslcore.experiments.store import SavedRun, open_run, saved_runs
+from zslcore.experiments.result import Run, open_run
+from zslcore.experiments.running import baseline, rerun, run, run_spec, suggest_clusters
+from zslcore.experiments.spec import EXPERIMENT, Spec, declared
+from zslcore.experiments.store import SavedRun, saved_runs
 from zslcore.experiments.sweep_result import Sweep
 from zslcore.experiments.sweeping import sweep
 
@@ -14,6 +14,7 @@ __all__ = [
     "EXPERIMENTS",
     "Run",
     "SavedRun",
+    "Spec",
     "Sweep",
     "baseline",
     "declared",
@@ -21,6 +22,7 @@ __all__ = [
     "open_run",
     "rerun",
     "run",
+    "run_spec",
     "saved_runs",
     "suggest_clusters",
     "sweep",

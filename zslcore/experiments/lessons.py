@@ -178,7 +178,7 @@ def _with_neighbours(share: float) -> Run:
 
 def _blended(neighbor_fraction: float) -> Outcome:
     result, curve = _with_neighbours(neighbor_fraction), _curve(_with_neighbours, _NEIGHBOURS.steps)
-    weights = result.model.state()["weights_"]
+    weights = result.model.weights_.cpu().numpy()
     sentence = (
         f"Each class blends {np.count_nonzero(weights[-1])} of the {weights.shape[1]} phantoms, and the accuracy is "
         f"{_score(result):.0f}%. Blending all of them, as SynC does, gives {curve[1]:.0f}%."

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from zslcore.datasets import Dataset, load
+from zslcore.datasets import Dataset, load, with_text_vectors
 from zslcore.datasets.files import AnyPath
 from zslcore.errors import ZslError
-from zslcore.experiments.configuration import as_dataset
+from zslcore.experiments.spec import as_dataset
 from zslcore.experiments.sweep_result import Sweep
 from zslcore.experiments.sweeping import sweep
 from zslcore.methods import METHODS
@@ -135,8 +135,8 @@ def experiment(name: str, dataset: Dataset | AnyPath, **options: Any) -> Sweep:
     if name not in EXPERIMENTS:
         raise ZslError(f"There is no experiment {name!r}; the experiments are {', '.join(EXPERIMENTS)}.")
     dataset, preset = as_dataset(dataset), EXPERIMENTS[name]
-    if name == "word-vectors" and dataset.source and "class_vectors" not in dataset.source:
-        dataset = load(**dataset.source, class_vectors="names")
+    if name == "word-vectors" and "class_vectors" not in dataset.source:
+        dataset = load(**dataset.source, class_vectors="names") if dataset.source else with_text_vectors(dataset)
     if name == "unrelated" and "unrelated" not in dataset.roles:
         dataset = dataset.with_unrelated(0.3, seed=0)
     return sweep(dataset, vary=preset.vary(dataset), **{**preset.settings, **options})

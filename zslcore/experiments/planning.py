@@ -1,11 +1,10 @@
-"""What is worth sweeping, and which settings mean the same to several methods."""
+"""What is worth sweeping."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from zslcore.datasets import Dataset
-from zslcore.experiments.configuration import declared
-from zslcore.methods import METHODS, Method
+from zslcore.experiments.spec import declared
+from zslcore.methods import METHODS
 from zslcore.settings import Setting
 
 _SHARES = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)
@@ -26,17 +25,5 @@ def values_to_try(setting: Setting, dataset: Dataset) -> list[Any]:
 
 def relatives(method: str, name: str) -> list[str]:
     """Return the methods of one family, such as the three constraints, that have the setting ``name``."""
-    parent = METHODS[method].__base__
-    family = [method] if parent is Method else [key for key, kind in METHODS.items() if kind.__base__ is parent]
+    family = [key for key, kind in METHODS.items() if kind.related_to(METHODS[method])]
     return [key for key in family if any(setting.name == name for setting in declared(key))]
-
-
-def transferable(method: str, settings: Mapping[str, Any], others: Iterable[str]) -> dict[str, Any]:
-    """Return those of a method's settings that some of the ``others`` have, and none has with another meaning."""
-    own = {setting.name: (setting.label, setting.help) for setting in declared(method)}
-    theirs = [setting for other in others for setting in declared(other)]
-    return {
-        name: value
-        for name, value in settings.items()
-        if {(setting.label, setting.help) for setting in theirs if setting.name == name} == {own[name]}
-    }

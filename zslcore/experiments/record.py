@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from zslcore.experiments.configuration import declared
+from zslcore.datasets.dataset import EDITED
+from zslcore.experiments.spec import PEEKED, Spec
 from zslcore.methods import METHODS
 
 _SCORES = {
@@ -20,20 +21,19 @@ _SCORES = {
 class Record:
     """The part of a run that is JSON.
 
-    ``source`` holds the arguments of ``load``, and is empty for data that existed only in memory. ``fingerprint``
-    identifies the data and its split, and ``pool_key`` the pool in its feature space: runs with the same one can share
-    a map. ``tuned`` holds the values that validation chose.
+    ``spec`` describes the run, and ``settings`` holds the value that every setting had. ``fingerprint`` identifies
+    the data and its split, and ``pool_key`` the pool in its feature space: runs with the same one can share a map.
+    ``tuned`` holds the values that validation chose.
     """
 
+    spec: Spec
     dataset: str
-    method: str
     settings: Mapping[str, Any]
     split: str
     class_vectors: str
     classes: tuple[str, ...]
     attribute_names: tuple[str, ...]
     feature_names: tuple[str, ...]
-    source: Mapping[str, Any]
     encoder: Mapping[str, Any] | None
     fingerprint: str
     pool_key: str
@@ -43,6 +43,18 @@ class Record:
     fit_seconds: float
     device: str
     created: str
+
+    @property
+    def method(self) -> str:
+        """The method's name."""
+        return self.spec.method
+
+    @property
+    def caution(self) -> str:
+        """Why the accuracy is no estimate of that on new data, if it is not; every figure and table shows this."""
+        if self.class_vectors.endswith(EDITED):
+            return f"Class vectors {EDITED}"
+        return f"Settings {PEEKED.label.lower()}" if self.settings.get(PEEKED.name) else ""
 
     def summary(self, scores: Mapping[str, float | None]) -> dict[str, Any]:
         """Return the scores with everything that is needed to interpret them."""
@@ -55,19 +67,12 @@ class Record:
             "split": self.split,
             "class_vectors": self.class_vectors,
             "settings": dict(self.settings),
+            "caution": self.caution,
             "tuned": dict(self.tuned),
             "notes": list(self.notes),
             "fit_seconds": self.fit_seconds,
             "device": self.device,
         }
-
-    def changed(self) -> dict[str, Any]:
-        """Return the settings that differ from their recipe's defaults."""
-        if self.method not in METHODS:
-            return dict(self.settings)
-        recipe = self.settings["recipe"]
-        defaults = {setting.name: setting.default_in(recipe) for setting in declared(self.method)}
-        return {name: value for name, value in self.settings.items() if value != defaults.get(name)}
 
     def describe(self, summary: Mapping[str, Any]) -> str:
         """Return a summary as a few lines of text."""
@@ -77,30 +82,37 @@ class Record:
             f"{self.method} on {self.dataset}: {', '.join(scores) or 'no test labels, so no accuracy'}",
             ", ".join([*origin, f"class vectors {self.class_vectors}"]),
         ]
-        if changed := self.changed():
+        if changed := self.spec.changed():
             lines.append("settings: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
         if self.validation_accuracy is not None:
             chosen = ", ".join(f"{name}={value}" for name, value in self.tuned.items())
             lines.append(f"tuned on seen classes: {chosen} (validation {self.validation_accuracy:.1f})")
+        if self.caution:
+            lines.append(f"{self.caution}, so the accuracy is optimistic.")
         return "\n".join([*lines, f"fitted in {self.fit_seconds:.2f} s on {self.device}", *self.notes])
 
     def command(self) -> str:
         """Return the ``zsl run`` command that repeats the run. DATASET stands for data that has no file."""
-        words = ["zsl", "run", self.source.get("source", "DATASET"), "--method", self.method]
+        spec = self.spec
+        words = ["zsl", "run", spec.source.get("source", "DATASET"), "--method", spec.kind.origin or spec.method]
         for name, value in self._options().items():
             words += [f"--{name.replace('_', '-')}", ",".join(value) if isinstance(value, list) else str(value)]
-        for name, value in self.changed().items():
+        for name, value in spec.changed().items():
             words += ["--set", f"{name}={str(value).lower()}"]
         return shlex.join(words)
 
     def python(self) -> str:
         """Return the Python lines that repeat the run."""
+        spec, kind = self.spec, self.spec.kind
         options, settings = (
             "".join(f", {name}={value!r}" for name, value in values.items())
-            for values in (self._options(), self.changed())
+            for values in (self._options(), spec.changed())
         )
-        loading = f"zslcore.load({self.source['source']!r}{options})" if self.source else "...  # it has no file"
-        return f"import zslcore\n\ndataset = {loading}\nrun = zslcore.run(dataset, {self.method!r}{settings})\n"
+        loading = f"zslcore.load({spec.source['source']!r}{options})" if spec.source else "...  # it has no file"
+        method = repr(spec.method) if METHODS.get(spec.method) is kind else kind.__name__
+        if kind.origin:
+            method = f"zslcore.load_method({kind.origin!r})"
+        return f"import zslcore\n\ndataset = {loading}\nrun = zslcore.run(dataset, {method}{settings})\n"
 
     def _options(self) -> dict[str, Any]:
-        return {name: value for name, value in self.source.items() if name not in ("source", "confine")}
+        return {name: value for name, value in self.spec.source.items() if name not in ("source", "confine")}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +10,16 @@ import torch
 from torch import Tensor
 
 from zslcore.cache import cached_property, fingerprint
-from zslcore.datasets import Dataset, read_samples
-from zslcore.datasets.files import AnyPath
+from zslcore.datasets import Dataset
+from zslcore.datasets.files import AnyPath, reading
 from zslcore.datasets.task import Task
 from zslcore.display import card
 from zslcore.errors import ZslError
 from zslcore.evaluation import metrics
+from zslcore.evaluation.calibration import calibrate
+from zslcore.evaluation.scoring import Scored, all_scores
+from zslcore.experiments import store
+from zslcore.experiments.predicting import NONE_OF_THESE, classify_samples
 from zslcore.experiments.record import Record
 from zslcore.methods import Method
 from zslcore.progress import Progress, reporting
@@ -25,11 +28,12 @@ from zslcore.tensors import group_means, unit
 if TYPE_CHECKING:
     import pandas as pd
 
-NONE_OF_THESE = "none of these"
+
+_STORED = ("truth", "rows", "roles", "class_vectors", "sample_names")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Scored):
     """The result of ``run`` or ``open_run``. Classes are numbered as in ``classes``: the seen ones first.
 
     Attributes
@@ -45,20 +49,18 @@ class Run:
     class_vectors : (S + U, A)
     sample_names
         The names of the pool's samples, if the dataset has names.
-    dataset, task
-        None in a run that was opened from a file.
+    dataset, task, given_dataset
+        The data as it was split, what the method saw of it, and the data as it was given. A file holds none of them.
     """
 
     record: Record
-    model: Method
-    pool: Tensor
     rows: np.ndarray
-    truth: np.ndarray
     roles: np.ndarray
     class_vectors: np.ndarray
     sample_names: np.ndarray | None = None
     dataset: Dataset | None = None
     task: Task | None = None
+    given_dataset: Dataset | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -86,21 +88,12 @@ class Run:
         return fingerprint(self.record.fingerprint, self.record.method, sorted(self.settings.items()))
 
     @cached_property
-    def _best(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.model.best(self.pool, self.generalized)
-
-    @cached_property
     def predicted(self) -> np.ndarray:
         """(m,) Each pool sample's class. Among all classes, an unlabelled sample may get -1, "none of these"."""
-        score, index = self._best
+        score, index = self.best
         if not self.generalized or self.model.threshold_ is None:
             return index
         return np.where((self.roles == "unlabelled") & (score < self.model.threshold_), -1, index)
-
-    @cached_property
-    def accuracies(self) -> dict[str, float | None]:
-        """``unseen_accuracy``, ``seen_accuracy`` and ``harmonic_mean`` in per cent; None where one does not apply."""
-        return metrics.accuracies(self.truth, self.predicted, self.n_seen)
 
     @property
     def unseen_accuracy(self) -> float | None:
@@ -122,7 +115,9 @@ class Run:
         """The seen-unseen curve of a generalized run. Its ``bias`` is on top of the calibrated one."""
         if self.harmonic_mean is None:
             return None
-        return metrics.SeenUnseenCurve.of(self.model.scores(self.pool, True).cpu().numpy(), self.truth, self.n_seen)
+        return metrics.SeenUnseenCurve.of(
+            all_scores(self.model, self.pool, True).cpu().numpy(), self.truth, self.n_seen
+        )
 
     @cached_property
     def real_centres(self) -> Tensor:
@@ -155,7 +150,7 @@ class Run:
         columns = {
             "sample": self.rows + 1 if self.sample_names is None else self.sample_names,
             "predicted": np.append(self.classes, NONE_OF_THESE)[self.predicted],
-            "score": self._best[0],
+            "score": self.best[0],
             "class": np.append(self.classes, "")[self.truth],
             "role": self.roles,
         }
@@ -173,15 +168,21 @@ class Run:
             losses = (
                 {} if model.losses_ is None else dict(zip(model.loss_names, model.losses_[step].tolist(), strict=True))
             )
-            scores = metrics.accuracies(self.truth, model.at(step).best(self.pool, self.generalized)[1], self.n_seen)
+            scores = Scored(model.at(step), self.pool, self.truth).accuracies
             rows.append({"epoch": epoch, **losses, **scores})
         return pd.DataFrame(rows, dtype=float).astype({"epoch": int}).dropna(axis=1, how="all")
+
+    def training_data(self) -> tuple[Dataset, Task]:
+        """Return the dataset and the task, for work that refits."""
+        if self.dataset is None or self.task is None:
+            raise ZslError("A run from a file holds no training data; load its dataset and use run.")
+        return self.dataset, self.task
 
     def calibrated(self, progress: Progress | None = None) -> Method:
         """Return the model, ready to classify among all classes."""
         if self.model.threshold_ is None and self.task is not None:
             with reporting(progress) as report:
-                self.model.calibrate(self.task, report)
+                calibrate(self.model, self.task, report)
         return self.model
 
     def predict(
@@ -199,42 +200,15 @@ class Run:
         **reading
             ``note`` and ``confine`` of ``zslcore.datasets.read_samples``.
         """
-        import pandas as pd
-
-        if top < 1:
-            raise ZslError(f"The number of guesses must be 1 or more, not {top}.")
-        record, names = self.record, None
-        if isinstance(samples, str | PathLike):
-            names, samples = read_samples(
-                samples,
-                record.encoder,
-                dimensions=self.model.n_features_in_,
-                feature_names=record.feature_names,
-                device=str(self.model.device),
-                progress=progress,
-                **reading,
-            )
-        elif isinstance(samples, pd.DataFrame) and record.feature_names:
-            names, titled = samples.index, samples.rename(columns=str)
-            samples = titled[list(record.feature_names)] if set(record.feature_names) <= set(titled) else samples
         model = self.model if only_unseen else self.calibrated(progress)
-        candidates = len(self.classes) - self.n_seen * only_unseen
-        best = model.scores(model.transform(samples), not only_unseen).topk(min(top, candidates))
-        scores, guesses = best.values.cpu().numpy(), np.array(self.classes)[best.indices.cpu().numpy()]
-        rejected = scores[:, 0] < (-np.inf if only_unseen or model.threshold_ is None else model.threshold_)
-        columns = {
-            "sample": np.arange(len(scores)) + 1 if names is None else names,
-            "predicted": np.where(rejected, NONE_OF_THESE, guesses[:, 0]),
-        }
-        for rank in range(scores.shape[1]):
-            columns |= {f"guess_{rank + 1}": guesses[:, rank], f"score_{rank + 1}": scores[:, rank]}
-        return pd.DataFrame(columns)
+        return classify_samples(model, self.record, samples, only_unseen, top, progress, **reading)
 
     def save(self, path: AnyPath | None = None, progress: Progress | None = None) -> Path:
         """Write the run to a file, by default a new one among the app's saved runs, and return its path."""
-        from zslcore.experiments.store import save_run
-
-        return save_run(self, path, progress)
+        path = store.check_target(path or store.new_path(self.record))
+        arrays = {name: array for name in _STORED if (array := getattr(self, name)) is not None}
+        store.write(path, self.record, self.summary(), self.calibrated(progress), self.pool, arrays)
+        return path
 
     def __str__(self) -> str:
         return self.record.describe(self.summary())
@@ -244,3 +218,13 @@ class Run:
 
     def _repr_html_(self) -> str:
         return card(str(self).splitlines())
+
+
+def open_run(path: AnyPath, device: str = "auto") -> Run:
+    """Open a saved run. It predicts, and draws its figures, without its dataset."""
+    record, model, arrays = store.read(path, device)
+    stored: dict[str, Any] = {name: arrays.get(name) for name in _STORED}
+    run = Run(model, torch.tensor(arrays["pool"], device=model.device), record=record, **stored)
+    with reading(Path(path), "a saved run"):  # fail here, with the file's name, if the arrays do not fit each other
+        run.per_class()
+    return run

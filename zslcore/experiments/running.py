@@ -1,32 +1,35 @@
-"""Run one configuration."""
+"""One run: fit a method and score it, or repeat that with changes."""
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import torch
 
-from zslcore.cache import fingerprint
+from zslcore.cache import key_of
 from zslcore.datasets import Dataset
 from zslcore.datasets.files import AnyPath
+from zslcore.datasets.task import Task
 from zslcore.errors import ZslError
-from zslcore.experiments.configuration import EXPERIMENT, Configuration, as_dataset, as_method, declared
+from zslcore.evaluation.splitter import folds_of
 from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
-from zslcore.experiments.validation import grid, tuning_values, validate
+from zslcore.experiments.spec import EXPERIMENT, Spec, as_dataset
+from zslcore.experiments.validation import fit_and_score, grid, tuning_values, validate
 from zslcore.methods import Method
-from zslcore.methods.base import COMMON
-from zslcore.methods.vsc import VCL
-from zslcore.progress import Progress, reporting, silent
+from zslcore.progress import Progress, reporting
+
+Tune = bool | Mapping[str, Sequence[Any]]
 
 
 def run(
     dataset: Dataset | AnyPath = "alphabets",
     method: str | type[Method] = "wdvsc",
     *,
-    tune: bool | Mapping[str, Sequence[Any]] = False,
+    tune: Tune = False,
     device: str = "auto",
     progress: Progress | None = None,
     **settings: Any,
@@ -52,50 +55,55 @@ def run(
     >>> run("playground:shift=0", "vcl", projection="kernel").unseen_accuracy > 90
     True
     """
-    configuration, dataset = Configuration.of(method, settings), as_dataset(dataset)
-    model = configuration.model(device)
-    start = time.perf_counter()
-    dataset = configuration.split(dataset)
-    task, answers = configuration.task(dataset)
-    tuned: dict[str, Any] = {}
-    validation = None
+    return run_spec(Spec.of({}, method, settings), as_dataset(dataset), device, progress, tune)
+
+
+def run_spec(
+    spec: Spec, data: Dataset, device: str = "auto", progress: Progress | None = None, tune: Tune = False
+) -> Run:
+    """Run a description on this data, which becomes its source."""
+    start, spec = time.perf_counter(), replace(spec, source=data.source)
+    dataset = spec.split(data)
+    task, answers = spec.task(dataset)
     with reporting(progress) as report:
-        if tune:
-            values = tuning_values(model, settings) if tune is True else tune
-            for name in values.keys() & {setting.name for setting in EXPERIMENT}:
-                raise ZslError(f"{name} changes the test itself, so it cannot be tuned; sweep over it instead.")
-            candidates = [Configuration.of(method, settings | point) for point in grid(values)]
-            scores = validate([candidate.model(device) for candidate in candidates], task, progress=report)
-            configuration, validation = candidates[scores.argmax()], float(scores.max())
-            model, tuned = configuration.model(device), {name: configuration.settings[name] for name in values}
-        model.fit(task, progress=report)
-    problem = model.problem(task)
-    if model.device.type == "cuda":
-        torch.cuda.synchronize(model.device)
-    seconds = time.perf_counter() - start
+        tuned, validation = _tuned(spec, task, tune, device, report) if tune else ({}, None)
+        spec = spec.but(**tuned)
+        scored = fit_and_score(spec.model(device), task, answers.truth, report)
+    if scored.pool.is_cuda:
+        torch.cuda.synchronize(scored.pool.device)
     record = Record(
+        spec=spec,
         dataset=dataset.name,
-        method=model.name,
-        settings=configuration.settings,
+        settings=spec.settings,
         split=dataset.split_name,
         class_vectors=dataset.vectors_name,
         classes=tuple(dataset.classes[index] for index in answers.classes),
         attribute_names=dataset.attribute_names,
         feature_names=dataset.feature_names,
-        source=dataset.source,
         encoder=dataset.encoder,
         fingerprint=dataset.fingerprint,
-        pool_key=fingerprint(problem.train_key, task.pool.key),
-        notes=answers.notes,
+        pool_key=key_of(scored.pool),
+        notes=answers.notes + scored.model.notes_,
         tuned=tuned,
         validation_accuracy=validation,
-        fit_seconds=seconds,
-        device=str(model.device),
+        fit_seconds=time.perf_counter() - start,
+        device=str(scored.model.device),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     names = None if dataset.sample_names is None else np.array([dataset.sample_names[row] for row in answers.rows], str)
-    roles = dataset.sample_roles[answers.rows]
-    return Run(record, model, problem.pool, answers.rows, answers.truth, roles, task.vectors, names, dataset, task)
+    about = (answers.rows, dataset.sample_roles[answers.rows], task.vectors, names)
+    return Run(scored.model, scored.pool, scored.truth, record, *about, dataset, task, data)
+
+
+def _tuned(spec: Spec, task: Task, tune: Tune, device: str, progress: Progress) -> tuple[dict[str, Any], float]:
+    """Return the values that class-wise validation chooses, and their score."""
+    values = tune if isinstance(tune, Mapping) else tuning_values(spec.model(device), spec.given)
+    for setting in EXPERIMENT:
+        if setting.name in values:
+            raise ZslError(f"{setting.name} changes the test itself, so it cannot be tuned; sweep over it instead.")
+    candidates = [spec.but(**point) for point in grid(values)]
+    scores = validate([candidate.model(device) for candidate in candidates], task, list(folds_of(task)), progress)
+    return {name: candidates[scores.argmax()].given[name] for name in values}, float(scores.max())
 
 
 def rerun(
@@ -107,21 +115,17 @@ def rerun(
 ) -> Run:
     """Repeat a run with other settings, another method or a changed copy of ``result.dataset``.
 
-    Another method gets the run's features and task. It gets the run's other settings if it is of the same family.
+    Another method gets the run's features and task, and those of its settings that mean the same to both.
     """
-    if (dataset := dataset or result.dataset) is None:
-        raise ZslError("This run was opened from a file, which holds no training data; load its dataset and use run.")
-    kind = as_method(method or type(result.model))
-    family = isinstance(result.model, kind) or (isinstance(result.model, VCL) and issubclass(kind, VCL))
-    shared = {setting.name for setting in (declared(kind) if family else (*COMMON, *EXPERIMENT))}
-    shared -= {"class_split"} if family else {"class_split", "recipe"}  # the dataset is already split
-    settings = {name: value for name, value in result.settings.items() if name in shared}
-    return run(dataset, kind, device=str(result.model.device), progress=progress, **settings | changes)
+    if dataset is not None:
+        changes = {"class_split": None} | changes  # it is already split
+    data = dataset or result.given_dataset or result.training_data()[0]
+    return run_spec(result.record.spec.but(method, **changes), data, str(result.model.device), progress)
 
 
 def baseline(result: Run, progress: Progress | None = None) -> Run:
     """Run VCL on the same task and features, and with the same projection if the run has one."""
-    return rerun(result, VCL, progress=progress)
+    return rerun(result, "vcl", progress=progress)
 
 
 def suggest_clusters(dataset: Dataset | AnyPath, device: str = "auto", **settings: Any) -> int:
@@ -130,9 +134,9 @@ def suggest_clusters(dataset: Dataset | AnyPath, device: str = "auto", **setting
     This counts the components of ``refine``, whose ``settings`` it takes, that are at least two fifths as large as the
     typical sample's. So it never exceeds the number of listed classes, and a rare class does not count.
     """
-    configuration = Configuration.of("refine", settings)
-    task, _ = configuration.task(configuration.split(as_dataset(dataset)))
-    coupling = configuration.model(device)._fit_task(task, silent).coupling_
+    spec = Spec.of({}, "refine", settings)
+    task, _ = spec.task(spec.split(as_dataset(dataset)))
+    coupling = spec.model(device).fit_task(task).coupling_
     if coupling is None:
         raise ZslError("The pool has no samples from which to suggest K.")
     shares = coupling.diagonal()

@@ -3,29 +3,29 @@
 import json
 import re
 import zipfile
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from zslcore.datasets import limits
 from zslcore.datasets.files import AnyPath, existing, hidden, reading
 from zslcore.datasets.readers.archives import check_zip
 from zslcore.datasets.readers.arrays import read_numpy
 from zslcore.errors import ZslError
-from zslcore.experiments.configuration import Configuration
+from zslcore.evaluation.scoring import all_scores
+from zslcore.experiments import state
 from zslcore.experiments.record import Record
-from zslcore.experiments.result import Run
+from zslcore.experiments.spec import Spec
+from zslcore.methods import METHODS, Method
 from zslcore.paths import atomic, home
-from zslcore.progress import Progress
-from zslcore.tensors import pick_device
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".zsl"
-_ARRAYS = ("rows", "truth", "roles", "class_vectors", "sample_names")
 
 
 def runs_folder() -> Path:
@@ -33,9 +33,9 @@ def runs_folder() -> Path:
     return home() / "runs"
 
 
-def new_path(run: Run, folder: Path | None = None) -> Path:
+def new_path(record: Record, folder: Path | None = None) -> Path:
     """Return an unused file name for a run, by default in ``runs_folder``."""
-    stem = re.sub(r"[^a-z0-9]+", "-", f"{run.record.dataset[:40]} {run.record.method}".lower()).strip("-")
+    stem = re.sub(r"[^a-z0-9]+", "-", f"{record.dataset[:40]} {record.method}".lower()).strip("-")
     return (folder or runs_folder()) / f"{stem}-{uuid4().hex[:6]}{SUFFIX}"
 
 
@@ -50,54 +50,75 @@ def check_target(path: AnyPath) -> Path:
     return path
 
 
-def save_run(run: Run, path: AnyPath | None = None, progress: Progress | None = None) -> Path:
-    """Write a run, calibrated so that it can classify among all classes. The file appears whole or not at all."""
-    path = check_target(path or new_path(run))
-    state = run.calibrated(progress).state()
-    header = {"format": FORMAT, "record": asdict(run.record), "summary": run.summary()}
-    arrays: dict[str, Any] = {name: value for name in _ARRAYS if (value := getattr(run, name)) is not None}
-    arrays |= {f"model.{name}": value for name, value in state.items()}
+def write(path: Path, record: Record, summary: dict[str, Any], model: Method, pool: Tensor, own: state.Arrays) -> None:
+    """Write a run's parts. The file appears whole or not at all."""
+    values, fitted = state.stored(model)
+    if model.isolated:
+        _check_reopens(model, record, values, fitted)
+    spec = record.spec
+    described = vars(record) | {"source": spec.source, "method": spec.method, "given": spec.changed()}
+    del described["spec"]
+    header = json.dumps({"format": FORMAT, "record": described, "summary": summary, "model": values})
+    arrays: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8), "pool": pool.cpu().numpy()}
     with atomic(path) as temporary, temporary.open("wb") as file:
-        np.savez(
-            file,
-            allow_pickle=False,
-            header=np.frombuffer(json.dumps(header).encode(), np.uint8),
-            pool=run.pool.cpu().numpy(),
-            **arrays,
-        )
-    return path
+        np.savez(file, allow_pickle=False, **arrays, **own, **fitted)
 
 
-def _header(path: Path) -> tuple[Record, dict[str, Any]]:
+def _check_reopens(model: Method, record: Record, values: dict[str, Any], arrays: state.Arrays) -> None:
+    """Refuse to write a method that needs something which a file cannot hold."""
+    x = model.centres_[:8]
+    try:
+        again = state.restore(record.spec.model(str(model.device)), values, arrays)
+        torch.testing.assert_close(all_scores(again, x, True), all_scores(model, x, True))
+    except Exception as error:
+        lost = ", ".join(state.left_out(model, values)) or "all that it scores with"
+        raise ZslError(
+            f"{record.method} cannot be saved, because a file cannot hold {lost}; "
+            "keep its state in tensors, numbers and torch.nn modules."
+        ) from error
+
+
+def _header(path: Path) -> dict[str, Any]:
     with reading(path, "a saved run"):
         if not zipfile.is_zipfile(path) or "header" not in (found := _read(path, ["header"])):
             raise ZslError(f"{path.name} is damaged or is not a saved run; make one with zsl run --save.")
         header = json.loads(found["header"].tobytes())
         if header["format"] > FORMAT:
             raise ZslError(f"{path.name} was saved by a newer zslcore; upgrade to open it.")
-        values = (header["record"][field.name] for field in fields(Record))
-        record: Any = [tuple(value) if isinstance(value, list) else value for value in values]
-        return Record(*record), header["summary"]
+        return header
 
 
-def _read(path: Path, names: list[str]) -> dict[str, np.ndarray]:
+def _record(header: dict[str, Any]) -> Record:
+    values: dict[str, Any] = {n: tuple(v) if isinstance(v, list) else v for n, v in header["record"].items()}
+    source, method = values.pop("source"), values.pop("method")
+    given = values.pop("given", values["settings"])
+    if method not in METHODS:
+        return Record(Spec(source, method, given), **values)
+    spec = Spec.of(source, method, values["settings"])  # all of them, since a default may have changed since
+    return Record(replace(spec, given=spec.changed()), **values)
+
+
+def _summary(path: Path) -> tuple[Record, dict[str, Any]]:
+    header = _header(path)
+    with reading(path, "a saved run"):
+        return _record(header), header["summary"]
+
+
+def _read(path: Path, names: list[str]) -> state.Arrays:
     check_zip(path, limits.ARCHIVE_BYTES)
     return read_numpy(path, names)
 
 
-def open_run(path: AnyPath, device: str = "auto") -> Run:
-    """Open a saved run. It predicts, and draws its figures, without its dataset."""
-    path, place = existing(path), pick_device(device)
-    record, _ = _header(path)
+def read(path: AnyPath, device: str) -> tuple[Record, Method, state.Arrays]:
+    """Return a file's record, its fitted model and all its arrays."""
+    path = existing(path)
+    header = _header(path)
     with reading(path, "a saved run"):
         with zipfile.ZipFile(path) as archive:
             arrays = _read(path, [name.removesuffix(".npy") for name in archive.namelist()])
-        model = Configuration.of(record.method, record.settings).model(str(place))
-        model.restore({name.removeprefix("model."): a for name, a in arrays.items() if name.startswith("model.")})
-        stored: Any = [arrays.get(name) for name in _ARRAYS]
-        run = Run(record, model, torch.tensor(arrays["pool"], device=place), *stored)
-        run.per_class()  # fails here, with the file's name, if the arrays do not fit each other
-    return run
+        record = _record(header)
+        values = state.of_format_1(arrays) if header["format"] == 1 else header["model"]
+        return record, state.restore(record.spec.model(device), values, arrays), arrays
 
 
 @dataclass(frozen=True)
@@ -116,7 +137,7 @@ def saved_runs(folder: AnyPath | None = None) -> list[SavedRun]:
     for path in sorted(Path(folder or runs_folder()).glob(f"*{SUFFIX}")):
         if not hidden(path.name):
             try:
-                found.append(SavedRun(path, *_header(path)))
+                found.append(SavedRun(path, *_summary(path)))
             except ZslError as error:
                 found.append(SavedRun(path, problem=str(error)))
     return sorted(found, key=lambda saved: saved.record.created if saved.record else "", reverse=True)

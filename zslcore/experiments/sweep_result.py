@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from zslcore.cache import cached_property
 from zslcore.display import card
+from zslcore.experiments.spec import Spec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,16 +18,12 @@ ORIGIN = ("dataset", "method", "features", "recipe", "projection", "split", "cla
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """The finished ``rows`` out of ``total``, the names of what was ``varied``, and each row's full ``settings``."""
+    """The finished ``rows`` out of ``total``, the names of what was ``varied``, and each row's description."""
 
     rows: Sequence[Mapping[str, Any]]
     varied: tuple[str, ...]
     total: int
-    settings: Sequence[Mapping[str, Any]]
-
-    def configuration(self, row: int) -> tuple[str, Mapping[str, Any]]:
-        """Return the method and the settings with which ``run`` repeats a row of ``points``."""
-        return self.rows[row]["method"], self.settings[row]
+    specs: Sequence[Spec]
 
     @cached_property
     def points(self) -> "pd.DataFrame":
@@ -70,9 +67,13 @@ class Sweep:
     def table(self) -> "pd.DataFrame":
         """A row for each combination: each score's mean and standard deviation over seeds and class splits.
 
+        Seeds that give the very same scores, as in a method without randomness, count as one run and have no spread.
         ``chosen`` is the share of the class splits in which validation chose the row.
         """
-        points, groups = self.points, self._groups
+        outcomes = [row.get("outcome", number) for number, row in enumerate(self.rows)]
+        runs = self.points.assign(group=self._groups, outcome=outcomes)
+        repeated = runs.duplicated(["group", "class_split", "outcome"])
+        points, groups = self.points[~repeated], self._groups[~repeated]
         firsts = points.groupby(groups).head(1).set_axis(groups.unique())
         table = firsts[list(self.varied)].copy()
         for name in (name for name in SCORES if name in points):
@@ -90,8 +91,8 @@ class Sweep:
         if not self.best:
             return ""
         chosen = ", ".join(f"{name}={value}" for name, value in self.best.items())
-        scores = [name for name in ("harmonic_mean", "unseen_accuracy") if name in self.chosen][:1]
-        test = "".join(f" (test {name.replace('_', ' ')} {self.chosen[name].mean():.1f})" for name in scores)
+        name = "harmonic_mean" if "harmonic_mean" in self.chosen else "unseen_accuracy"
+        test = f" (test {name.replace('_', ' ')} {self.chosen[name].mean():.1f})" if name in self.chosen else ""
         return f"chosen by validation on seen classes: {chosen}{test}"
 
     def _shown(self) -> tuple["pd.DataFrame", str]:
@@ -128,4 +129,4 @@ def formatted(table: "pd.DataFrame", exact: Sequence[str] = ()) -> "pd.DataFrame
             shown[name] = table[name].map("{:.1f}".format, "ignore")
             if f"{name}_std" in table:
                 shown[name] = shown[name] + table[f"{name}_std"].map(" ± {:.1f}".format, "ignore").fillna("")
-    return shown[[name for name in table if not name.endswith("_std")]].fillna("-")
+    return shown[[name for name in table if not name.endswith("_std")]].astype(object).fillna("-")

@@ -1,37 +1,28 @@
-"""Run many configurations, here or on a Dask cluster, and keep each result as it arrives."""
+"""Many runs, here or on a Dask cluster, with each result kept as it arrives."""
 
-import json
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from zslcore.cache import fingerprint
 from zslcore.datasets import Dataset
 from zslcore.datasets.files import AnyPath
 from zslcore.errors import ZslError
-from zslcore.evaluation.metrics import accuracies
-from zslcore.experiments.configuration import Configuration, as_dataset, as_method, declared
+from zslcore.evaluation.splitter import FOLDS, folds_of
+from zslcore.experiments.journal import Journal
+from zslcore.experiments.spec import EXPERIMENT, Spec, as_dataset, as_method, declared
 from zslcore.experiments.sweep_result import REPEATS, Sweep
-from zslcore.experiments.validation import FOLDS, grid, validate
+from zslcore.experiments.validation import fit_and_score, grid, validate
 from zslcore.methods import Method
-from zslcore.paths import home
 from zslcore.progress import Progress, reporting, silent
 
 MOST_POINTS = 100_000
 BATCH = 64
 
-Scores = dict[str, float | None]
-
-
-@dataclass(frozen=True)
-class Point:
-    """One run of a sweep: its position, the values that name it, and its configuration."""
-
-    index: int
-    values: Mapping[str, Any]
-    configuration: Configuration
+Points = Mapping[int, Spec]  # by their positions in the sweep
+Scores = dict[str, Any]
 
 
 def sweep(
@@ -78,28 +69,26 @@ def sweep(
     vary = dict(vary or {})
     if repeats < 1 or class_splits < 0 or folds < 0:
         raise ZslError("A sweep needs 1 repeat or more, and neither class splits nor folds can be negative.")
-    points = _points(method, vary, settings, repeats, class_splits)
     dataset = as_dataset(dataset)
-    journal = _Journal(dataset, points, folds, resume)
-    about = {"dataset": dataset.name, "split": dataset.split_name, "class_vectors": dataset.vectors_name}
+    specs = _specs(dataset, method, vary, settings, repeats, class_splits)
+    journal = Journal(dataset, specs, folds, resume)
+    varied = tuple(name for name in vary if name not in REPEATS)
+    rows = [_row(spec, varied, dataset) for spec in specs]
 
     def so_far() -> Sweep:
-        done = [point for point in points if point.index in journal.done]
-        rows = [{**point.values, **journal.done[point.index], **_origin(point, about)} for point in done]
-        varied = tuple(name for name in vary if name not in REPEATS)
-        return Sweep(rows, varied, len(points), [point.configuration.settings for point in done])
+        done = sorted(journal.done)
+        return Sweep([rows[i] | journal.done[i] for i in done], varied, len(specs), [specs[i] for i in done])
 
     with reporting(progress) as report:
 
         def tick(*_: Any) -> None:
-            report(f"Point {min(len(journal.done) + 1, len(points))} of {len(points)}", len(journal.done) / len(points))
+            report(f"Point {min(len(journal.done) + 1, len(specs))} of {len(specs)}", len(journal.done) / len(specs))
 
-        remaining = [point for point in points if point.index not in journal.done]
+        remaining = {index: spec for index, spec in enumerate(specs) if index not in journal.done}
         results: Iterator[tuple[int, Scores]]
         if scheduler is None:
-            results = (
-                pair for batch in _batches(remaining, BATCH) for pair in evaluate(dataset, batch, folds, device, tick)
-            )
+            batches = _batches(remaining, BATCH)
+            results = (pair for batch in batches for pair in _evaluate(dataset, batch, folds, device, tick))
         else:
             results = _on_cluster(scheduler, dataset, remaining, folds, device)
         for index, scores in results:
@@ -111,77 +100,90 @@ def sweep(
     return so_far()
 
 
-def _origin(point: Point, about: Mapping[str, str]) -> dict[str, Any]:
-    settings = point.configuration.settings
-    split = about["split"] if settings["class_split"] is None else "random class splits"
-    return {**about, "split": split, **{name: settings.get(name) for name in ("features", "recipe", "projection")}}
+def _values(spec: Spec, names: Sequence[str]) -> dict[str, Any]:
+    """Return the values that name a point. A setting that has no effect there has none."""
+    active = spec.active() | {"method": spec.method}
+    return {name: active.get(name) for name in ("method", *REPEATS, *names)}
 
 
-def _points(
-    method: str | type[Method], vary: dict[str, Sequence[Any]], settings: Mapping[str, Any], repeats: int, splits: int
-) -> list[Point]:
+def _row(spec: Spec, varied: Sequence[str], dataset: Dataset) -> dict[str, Any]:
+    split = dataset.split_name if spec.settings["class_split"] is None else "random class splits"
+    about = {"dataset": dataset.name, "split": split, "class_vectors": dataset.vectors_name}
+    return _values(spec, [*varied, "features", "recipe", "projection"]) | about
+
+
+def _specs(
+    dataset: Dataset,
+    method: str | type[Method],
+    vary: dict[str, Sequence[Any]],
+    settings: Mapping[str, Any],
+    repeats: int,
+    splits: int,
+) -> list[Spec]:
     size = repeats * max(splits, 1) * math.prod(map(len, vary.values()))
     if size > MOST_POINTS:
         raise ZslError(f"The sweep has {size:,} points, and the limit is {MOST_POINTS:,}; vary fewer values.")
-    for name in vary.keys() & settings.keys():
-        raise ZslError(f"{name} is both set and varied; do one or the other.")
-    methods = [as_method(name) for (name,) in map(dict.values, grid({"method": vary.get("method", [method])}))]
+    if both := sorted(vary.keys() & settings.keys()):
+        raise ZslError(f"{both[0]} is both set and varied; do one or the other.")
+    methods = [as_method(point["method"]) for point in grid({"method": vary.get("method", [method])})]
     known = {kind: {setting.name for setting in declared(kind)} for kind in methods}
     anywhere = set().union(*known.values())
-    first = Configuration.of(methods[0], {name: settings[name] for name in REPEATS if name in settings}).settings
+    first = Spec.of({}, methods[0], {name: settings[name] for name in REPEATS if name in settings}).settings
     axes = {
         "class_split": range(splits) if splits else [first["class_split"]],
         "method": methods,
         "seed": range(first["seed"], first["seed"] + repeats),
     }
-    points: dict[str, Point] = {}
+    specs: dict[str, Spec] = {}
     for values in grid(axes | vary | {"method": methods}):
         kind = values.pop("method")
         given = {name: v for name, v in {**settings, **values}.items() if name in known[kind] or name not in anywhere}
-        configuration = Configuration.of(kind, given)
-        # Points that differ only in a setting which has no effect there are one point.
-        active = {s.name: configuration.settings[s.name] for s in declared(kind) if s.applies(configuration.settings)}
-        named = {"method": kind.name, **{name: active.get(name) for name in values}}
-        points.setdefault(repr(named), Point(len(points), named, configuration))
-    for name in vary:
-        if name not in REPEATS and len(vary[name]) > 1 and all(point.values[name] is None for point in points.values()):
+        spec = Spec.of(dataset.source, kind, given)
+        specs.setdefault(repr(_values(spec, list(vary))), spec)
+    for name in vary.keys() - {"method", *REPEATS}:
+        if len(vary[name]) > 1 and all(name not in spec.active() for spec in specs.values()):
             raise ZslError(f"{name} has no effect with these settings, so varying it would show nothing.")
-    return list(points.values())
+    return list(specs.values())
 
 
-def _batches(points: Sequence[Point], size: int) -> list[list[Point]]:
+def _batches(points: Points, size: int) -> list[Points]:
     """Group the points that have the same method and task."""
     groups = defaultdict(list)
-    for point in points:
-        groups[point.configuration.method, point.configuration.protocol].append(point)
-    return [group[start : start + size] for group in groups.values() for start in range(0, len(group), size)]
+    for index, spec in points.items():
+        groups[spec.kind, *(spec.settings[setting.name] for setting in EXPERIMENT)].append((index, spec))
+    return [dict(group[start : start + size]) for group in groups.values() for start in range(0, len(group), size)]
 
 
-def evaluate(
-    dataset: Dataset, batch: Sequence[Point], folds: int, device: str, progress: Progress = silent
+def _evaluate(
+    dataset: Dataset, batch: Points, count: int, device: str, progress: Progress = silent
 ) -> Iterator[tuple[int, Scores]]:
-    """Yield the position and the scores of each point of a batch."""
-    first = batch[0].configuration
+    """Yield the position and the scores of each point of a batch. ``outcome`` is a hash of all its samples' scores."""
+    first = next(iter(batch.values()))
     task, answers = first.task(first.split(dataset))
-    models = [point.configuration.model(device) for point in batch]
-    first.method.prepare(models, task, progress)
-    for fold in task.folds(folds, task.generalized) if folds else ():
-        first.method.prepare([model.for_fold(task, fold.task) for model in models], fold.task, progress)
-    for point in batch:
-        model = models.pop(0)
+    folds = list(folds_of(task, count)) if count else []
+    models = [spec.model(device) for spec in batch.values()]
+    first.kind.prepare(models, task, progress)
+    for fold in folds:
+        first.kind.prepare([model.for_fold(task, fold.task) for model in models], fold.task, progress)
+    for index, spec in batch.items():
+        model = spec.model(device)
         validation = float(validate([model], task, folds, progress)[0]) if folds else None
-        predicted = model.fit(task, progress=progress).best(model.problem(task).pool, task.generalized)[1]
-        yield point.index, {"validation_accuracy": validation, **accuracies(answers.truth, predicted, task.n_seen)}
+        scored = fit_and_score(model, task, answers.truth, progress)
+        outcome = fingerprint(validation, *scored.best)
+        yield index, {"validation_accuracy": validation, **scored.accuracies, "outcome": outcome}
 
 
-def _evaluate_all(dataset: Dataset, batch: Sequence[Point], folds: int, device: str) -> list[tuple[int, Scores]]:
-    return list(evaluate(dataset, batch, folds, device))
+def _evaluate_sent(dataset: Dataset, batch: bytes, folds: int, device: str) -> list[tuple[int, Scores]]:
+    import cloudpickle
+
+    return list(_evaluate(dataset, cloudpickle.loads(batch), folds, device))
 
 
 def _on_cluster(
-    address: str, dataset: Dataset, points: Sequence[Point], folds: int, device: str
+    address: str, dataset: Dataset, points: Points, folds: int, device: str
 ) -> Iterator[tuple[int, Scores]]:
     try:
+        import cloudpickle
         from distributed import Client, as_completed
     except ImportError:
         raise ZslError("A scheduler needs Dask; install zslcore with its 'cluster' extra.") from None
@@ -196,37 +198,9 @@ def _on_cluster(
             raise ZslError(f"The scheduler at {address} has no workers; start some with 'dask worker'.") from None
         shared = client.scatter(dataset, broadcast=True, hash=False)
         size = min(max(len(points) // (8 * len(client.nthreads())), 1), BATCH)
-        futures = [client.submit(_evaluate_all, shared, b, folds, device, pure=False) for b in _batches(points, size)]
+        for kind in {spec.kind for spec in points.values() if spec.kind.origin}:  # the workers lack its file
+            cloudpickle.register_pickle_by_value(sys.modules[kind.__module__])
+        batches = map(cloudpickle.dumps, _batches(points, size))
+        futures = [client.submit(_evaluate_sent, shared, batch, folds, device, pure=False) for batch in batches]
         for future in as_completed(futures, loop=client.loop):
             yield from future.result()
-
-
-class _Journal:
-    """The finished points of a sweep, appended to a file that is named after the data and the points."""
-
-    def __init__(self, dataset: Dataset, points: Sequence[Point], folds: int, stored: bool) -> None:
-        from zslcore import __version__
-
-        # A method that its author edits between two tries must not get its old results back.
-        code = [
-            (f.co_code, [c for c in f.co_consts if isinstance(c, int | float)])
-            for f in dict.fromkeys(point.configuration.method._fit.__code__ for point in points)
-        ]
-        described = [(point.values["method"], point.configuration.settings) for point in points]
-        name = fingerprint(__version__, dataset.fingerprint, folds, described, code)
-        self._path = home() / "sweeps" / f"{name}.jsonl" if stored else None
-        self.done: dict[int, Scores] = {}
-        if self._path:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            lines = self._path.read_text().splitlines() if self._path.exists() else []
-            self.done = dict(json.loads(line) for line in lines if line.endswith("}]"))  # a kill can cut a line short
-
-    def add(self, index: int, scores: Scores) -> None:
-        self.done[index] = scores
-        if self._path:
-            with self._path.open("a") as file:
-                file.write("\n" + json.dumps([index, scores]))
-
-    def finish(self) -> None:
-        if self._path:
-            self._path.unlink(missing_ok=True)

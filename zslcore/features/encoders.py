@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from zslcore.cache import cached
+from zslcore.cache import stage
 from zslcore.errors import ZslError
 from zslcore.progress import Progress, silent
 from zslcore.tensors import pick_device
@@ -93,8 +93,12 @@ class ImageEncoder:
 def encode_texts(texts: Sequence[str], model: str, device: str = "auto", progress: Progress = silent) -> np.ndarray:
     """Return (N, A) unit vectors: the mean of a sentence encoder's token vectors."""
 
-    @torch.inference_mode()
-    def compute() -> np.ndarray:
+    return _encoded(tuple(texts), _located(model), device, progress)
+
+
+@stage
+def _encoded(texts: Sequence[str], name: str, device: str, progress: Progress) -> np.ndarray:
+    with torch.inference_mode():
         place = pick_device(device)
         with _opening(name, "a sentence encoder") as transformers:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -107,6 +111,3 @@ def encode_texts(texts: Sequence[str], model: str, device: str = "auto", progres
                 tokens = tokenizer(batch, padding=True, truncation=True, return_tensors="pt").to(place)
                 sums.append((network(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(1))
         return torch.nn.functional.normalize(torch.cat(sums)).cpu().numpy()
-
-    name = _located(model)
-    return cached(("texts", name, tuple(texts)), compute)

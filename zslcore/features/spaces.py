@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore.tensors import group_means, group_sums, slices, unit
+from zslcore.tensors import group_means, group_sums, one_thread, slices, unit
 
 
 class Table(Protocol):
@@ -63,7 +63,8 @@ def whiten(features: Table, labels: Tensor, dimensions: int, shrinkage: float | 
     scatter /= scatter.diagonal().mean().clamp(min=1e-12)
     scatter.diagonal().add_(shrinkage)
     identity = torch.eye(len(scatter), device=device)
-    matrix = torch.linalg.solve_triangular(torch.linalg.cholesky(scatter).T, identity, upper=True)
+    with one_thread():
+        matrix = torch.linalg.solve_triangular(torch.linalg.cholesky(scatter).T, identity, upper=True)
 
     for rows in slices(*x.shape):
         x[rows] = unit((x[rows] - mean) @ matrix)
@@ -82,7 +83,9 @@ def _basis(features: Table, labels: Tensor, classes: int, root: bool, dimensions
     mean = sums.sum(0) / len(labels)
     sketch = unit(torch.cat([sums / torch.bincount(labels)[:, None], samples]) - mean)
     sketch[classes:] *= 0.5
-    values, vectors = torch.linalg.eigh(sketch @ sketch.T)
+    gram = sketch @ sketch.T
+    with one_thread():
+        values, vectors = torch.linalg.eigh(gram)
     values, vectors = values[-dimensions:], vectors[:, -dimensions:]
     return sketch.T @ (vectors * torch.where(values > 1e-5 * values[-1], values.abs().rsqrt(), 0))
 

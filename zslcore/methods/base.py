@@ -1,22 +1,27 @@
-"""What all methods share: settings, the feature space, prediction and calibration."""
+"""What all methods share: the common settings, the feature space, and scikit-learn's ``fit`` and ``predict``."""
 
 import copy
-from collections.abc import Mapping, Sequence
+import threading
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore.datasets.readers.arrays import matrix
-from zslcore.datasets.task import Task, task_from_arrays
+from zslcore.datasets.readers.arrays import as_array, matrix, texts
+from zslcore.datasets.readers.frames import by_name
+from zslcore.datasets.task import Task, is_missing, task_from_arrays
 from zslcore.errors import ZslError
-from zslcore.evaluation.metrics import SeenUnseenCurve
-from zslcore.features.spaces import Space
-from zslcore.progress import Progress, silent, within
-from zslcore.settings import Setting, resolve
+from zslcore.estimator import Estimator
+from zslcore.evaluation.calibration import calibrate
+from zslcore.evaluation.scoring import all_scores, top_scores
+from zslcore.progress import Progress, silent
+from zslcore.settings import Setting
 from zslcore.solvers.problem import Problem
-from zslcore.tensors import pick_device, slices
+from zslcore.tensors import group_means, unit
 
 WHITENED = {"features": ("whitened",)}
 COMMON = (
@@ -62,42 +67,58 @@ COMMON = (
     ),
 )
 
-CALIBRATION_FOLDS = 3
-REJECTED_SHARE = 0.02  # of held-out samples of known classes, the share that falls below the "none of these" score
+_HUGE = 2 * 10**8  # numbers in a dataset's features
+_global_generator = threading.RLock()
 
 
-class Method:
+@dataclass(frozen=True)
+class Remedy:
+    """Advice against a ``cause`` of lost accuracy: a value for a ``setting`` or for ``method``, and ``why``."""
+
+    cause: str
+    setting: str
+    value: Any
+    why: str
+
+
+class Method(Estimator):
     """A zero-shot classifier. A subclass declares its ``name`` and ``settings`` and writes ``_fit``.
 
-    Parameters
-    ----------
-    device
-        ``auto``, ``cpu``, ``cuda`` or ``cuda:N``.
-    **settings
-        Any of ``declared()``. The checked values, defaults included, are in ``params``.
+    It may also declare a ``title``; that it is ``transductive``; a ``family``, in which settings of one name mean the
+    same; the names of its losses; and what else it ``shows``, such as ``phantoms``. ``_fit`` gets its own copy of the
+    problem and a seeded global generator, unless the class, needing neither, is declared with ``isolated=False``.
 
     Attributes
     ----------
     centres_ : (S + U, d)
         Where the method puts each class in the feature space. Unless ``_scores`` is overridden, a sample belongs to
-        the centre with which it has the largest dot product, plus ``intercepts_`` (S + U,) if those are set.
+        the centre with which it has the largest dot product, plus ``intercepts_`` (S + U,) if those are set. If
+        ``_fit`` sets none, ``uses_centres_`` is false, and maps draw each class amid the samples that it is given.
     snapshots_, epochs_, losses_ : (T, U, d), (T,), (T, len(loss_names))
         The unseen centres and the losses during training, if the method iterates.
     clusters_, coupling_ : (K, d), (U, K)
         The cluster centres of the pool and their match to the unseen classes, if the method clusters.
     kept_ : (m,) bool
         The pool samples that a transductive method learned from.
+    notes_
+        Sentences on anything in the fit that its user would not expect.
     bias_, threshold_
-        Set by ``calibrate``.
+        Set by calibration.
     """
 
-    name: ClassVar[str]
     title: ClassVar[str]
+    family: ClassVar[str] = ""
     transductive: ClassVar[bool] = False
     settings: ClassVar[tuple[Setting, ...]] = ()
     loss_names: ClassVar[tuple[str, ...]] = ()
+    shows: ClassVar[tuple[str, ...]] = ()
+    isolated: ClassVar[bool]
+    #: ``FILE.py:Class`` for a method that was loaded so, and a hash of the method's code where that is known.
+    origin: ClassVar[str]
+    code_version: ClassVar[str]
 
     centres_: Tensor
+    uses_centres_: bool = True
     intercepts_: Tensor | None = None
     snapshots_: Tensor | None = None
     snapshot_intercepts_: Tensor | None = None
@@ -106,20 +127,31 @@ class Method:
     clusters_: Tensor | None = None
     coupling_: Tensor | None = None
     kept_: Tensor | None = None
+    notes_: tuple[str, ...] = ()
     bias_: float = 0.0
     threshold_: float | None = None
 
-    def __init__(self, device: str | torch.device = "auto", **settings: Any) -> None:
-        self.device = pick_device(device)
-        self.params = resolve(self.declared(), settings, self.name)
+    def __init_subclass__(cls, isolated: bool = True) -> None:
+        """Keep a subclass from passing for its parent."""
+        super().__init_subclass__()
+        cls.name = vars(cls).get("name", cls.__name__.lower())
+        cls.title = vars(cls).get("title", cls.__name__)
+        cls.isolated, cls.origin, cls.code_version = isolated, "", ""
 
     @classmethod
     def declared(cls) -> tuple[Setting, ...]:
         """Return the method's own settings and those that all methods have."""
         return (*cls.settings, *COMMON)
 
+    @classmethod
+    def related_to(cls, other: type["Method"]) -> bool:
+        """Say whether another method is this one or of its family."""
+        return other is cls or (bool(cls.family) and other.family == cls.family)
+
+    # What a method writes or overrides
+
     def _fit(self, problem: Problem, progress: Progress) -> None:
-        """Set ``centres_``. Every tensor or number kept under a name that ends in ``_`` is saved with a run."""
+        """Set ``centres_``, or whatever ``_scores`` reads."""
         raise NotImplementedError
 
     def _scores(self, x: Tensor) -> Tensor:
@@ -130,18 +162,19 @@ class Method:
         """(n, d) Transformed samples as they are compared with the centres; a method may adjust them first."""
         return x
 
-    def at(self, snapshot: int) -> Self:
-        """Return the model as it was at one of its ``snapshots_``."""
-        model = copy.copy(self)
-        if self.snapshots_ is not None:
-            model.centres_ = torch.cat([self.centres_[: self.n_seen_], self.snapshots_[snapshot]])
-        if self.intercepts_ is not None and self.snapshot_intercepts_ is not None:
-            model.intercepts_ = torch.cat([self.intercepts_[: self.n_seen_], self.snapshot_intercepts_[snapshot]])
-        return model
-
     @classmethod
     def prepare(cls, models: Sequence[Self], task: Task, progress: Progress = silent) -> None:
         """Do together, and cache, whatever makes fitting all these models on one task faster."""
+
+    def is_slow(self, size: int) -> bool:
+        """Say whether a fit on ``size`` feature values takes so long that the app should wait for Train."""
+        return self.params["recipe"] == "paper" or size > _HUGE
+
+    def remedies(self) -> list[Remedy]:
+        """List, the most promising first, the changes to this fitted model's own settings that may win accuracy."""
+        return []
+
+    # Fitting
 
     def problem(self, task: Task) -> Problem:
         """Return the task in this model's feature space."""
@@ -158,140 +191,145 @@ class Method:
         generalized: bool = False,
         progress: Progress = silent,
     ) -> Self:
-        """Fit on a ``Task``, or on arrays or tensors.
+        """Fit on a ``Task``, or on arrays, tensors or data frames.
 
         Parameters
         ----------
         X : Task or (n, D)
-            Samples of the seen classes.
         y : (n,)
-            Their classes, as row numbers of ``class_vectors``. Rows that never occur are the unseen classes.
+            The samples' classes. A sample whose label is -1 or missing joins the pool.
         class_vectors : (C, A)
+            An array whose row numbers are the labels, or a dict or data frame whose keys or index are. The classes
+            that are no sample's label are the unseen ones.
         pool : (m, D), optional
-            Unlabelled samples for a transductive method to learn from.
+            Unlabelled samples, which a transductive method needs.
         generalized
             Whether the pool, and the samples to predict, may belong to seen classes too.
 
         Examples
         --------
         >>> from zslcore.methods import VCL
-        >>> X, y = [[1, 0], [1, 0.1], [0, 1], [0.1, 1]], [0, 0, 1, 1]
-        >>> vectors = [[1, 0], [0, 1], [1, 0.3], [0.3, 1]]
+        >>> X, y = [[1, 0], [1, 0.1], [0, 1], [0.1, 1]], ["horse", "horse", "tiger", "tiger"]
+        >>> vectors = {"horse": [1, 0], "tiger": [0, 1], "donkey": [1, 0.3], "lion": [0.3, 1]}
         >>> VCL(projection="kernel", features="l2").fit(X, y, vectors).predict([[1, 0.4], [0.4, 1]]).tolist()
-        [2, 3]
+        ['donkey', 'lion']
         """
         if isinstance(X, Task):
-            task, classes = X, np.arange(len(X.vectors))
+            task = X
+            self.fit_task(task, progress)
         else:
-            task, classes = task_from_arrays(X, y, class_vectors, pool, generalized)
-        self._fit_task(task, progress)
-        self.class_rows_ = torch.as_tensor(classes)
-        return self.calibrate(task, progress) if task.generalized else self
+            columns = [str(title) for title in getattr(X, "columns", ())]
+            task, labels = task_from_arrays(X, y, class_vectors, by_name(pool, columns), generalized)
+            if self.transductive and not len(task.pool):
+                raise ZslError(f"{self.name} learns from unlabelled samples; give a pool, or rows whose label is -1.")
+            self.fit_task(task, progress)
+            self.class_labels_, self.columns_, self.task_ = labels, columns, task
+            for note in self.notes_:
+                warnings.warn(note, stacklevel=2)
+        if task.generalized:
+            calibrate(self, task, progress)
+        return self
 
-    def _fit_task(self, task: Task, progress: Progress) -> Self:
+    def fit_task(self, task: Task, progress: Progress = silent) -> Self:
+        """Fit without calibrating."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         progress("Preparing the features", 0.0)
         problem = self.problem(task)
         self.space, self.n_seen_, self.generalized_ = problem.space, task.n_seen, task.generalized
-        self.n_features_in_ = task.train.shape[1]
-        self._fit(problem, progress)
+        self.n_features_in_, self.n_classes_ = task.train.shape[1], len(task.vectors)
+        self.class_labels_, self.columns_ = np.arange(self.n_classes_), []
+        if self.transductive and not len(task.pool):
+            self.notes_ += ("There are no test samples to learn from, so the result is inductive.",)
+        if self.isolated:
+            self._fit_isolated(problem, progress)
+        else:
+            self._fit(problem, progress)
+        if "centres_" not in vars(self):
+            self.centres_, self.uses_centres_ = self._amid_answers(problem), False
         return self
+
+    def _fit_isolated(self, problem: Problem, progress: Progress) -> None:
+        cards = [self.device] if self.device.type == "cuda" else []
+        with _global_generator, torch.random.fork_rng(cards), torch.enable_grad():
+            torch.manual_seed(self.params["seed"])
+            self._fit(copy.deepcopy(problem), progress)
+        for name, value in vars(self).items():
+            if isinstance(value, torch.nn.Module):
+                value.eval().requires_grad_(False)
+            elif isinstance(value, Tensor):
+                vars(self)[name] = value.detach()
+
+    def _amid_answers(self, problem: Problem) -> Tensor:
+        """(S + U, d) The seen centres, and the mean of the pool samples that each unseen class is given."""
+        answers = torch.as_tensor(top_scores(self, problem.pool, False)[1][:, 0], device=self.device)
+        means = group_means(problem.pool, answers, self.n_classes_)[self.n_seen_ :]
+        return torch.cat([problem.seen_centres, unit(means + 1e-3 * problem.seen_centres.mean(0))])
 
     def for_fold(self, task: Task, fold: Task) -> Self:
         """Return an unfitted copy whose counts, such as K, are the same share of the fold's classes."""
-        model = copy.copy(self)
-        model.params = dict(self.params)
         ratios = {"seen": fold.n_seen / task.n_seen, "unseen": fold.n_unseen / task.n_unseen}
+        counts: dict[str, Any] = {}
         for setting in self.declared():
             if setting.share_of and self.params[setting.name]:
                 count = max(round(self.params[setting.name] * ratios[setting.share_of]), 1, int(setting.low))
-                model.params[setting.name] = min(count, len(fold.pool)) if setting.share_of == "unseen" else count
+                counts[setting.name] = min(count, len(fold.pool)) if setting.share_of == "unseen" else count
+        return type(self)(**self.given | counts)
+
+    # The fitted model
+
+    def at(self, snapshot: int) -> Self:
+        """Return the model as it was at one of its ``snapshots_``."""
+        model = copy.copy(self)
+        if self.snapshots_ is not None:
+            model.centres_ = torch.cat([self.centres_[: self.n_seen_], self.snapshots_[snapshot]])
+        if self.intercepts_ is not None and self.snapshot_intercepts_ is not None:
+            model.intercepts_ = torch.cat([self.intercepts_[: self.n_seen_], self.snapshot_intercepts_[snapshot]])
         return model
 
-    def calibrate(self, task: Task, progress: Progress = silent) -> Self:
-        """Choose, from the seen classes alone, how to classify among all classes.
-
-        The method is refitted with some seen classes treated as unseen. ``bias_``, which is added to the unseen
-        classes' scores, gives the best harmonic mean on samples held out of those fits. ``threshold_`` is a score that
-        nearly all those samples reach; below it the answer can be "none of these".
-        """
-        if task.n_seen < 4 or len(task.labels) < 2 * task.n_seen:  # too little to hide any of it
-            self.bias_, self.threshold_ = 0.0, -float(np.finfo(np.float32).max)
-            return self
-        curves, best = [], []
-        for index, fold in enumerate(task.folds(CALIBRATION_FOLDS, task.generalized)):
-            report = within(progress, "Calibrating on seen classes", index, CALIBRATION_FOLDS)
-            model = self.for_fold(task, fold.task)._fit_task(fold.task, report)
-            x = model.problem(fold.task).pool if task.generalized else model.space(fold.held_out, self.device)
-            scores, n_seen = model._scores(model.as_scored(x)).cpu().numpy(), fold.task.n_seen
-            if (fold.held_out_truth < n_seen).any():
-                curves.append(SeenUnseenCurve.of(scores, fold.held_out_truth, n_seen))
-            best.append(np.stack([scores[:, :n_seen].max(1), scores[:, n_seen:].max(1)], axis=1))
-        candidates = np.quantile(np.concatenate([curve.bias for curve in curves]), np.linspace(0, 1, 201))
-        self.bias_ = float(candidates[np.argmax(sum(curve.harmonic_at(candidates) for curve in curves))])
-        self.threshold_ = float(np.quantile((np.concatenate(best) + np.array([0, self.bias_])).max(1), REJECTED_SHARE))
-        return self
+    def _features(self, X: Any) -> np.ndarray:
+        if "centres_" not in vars(self):
+            raise ZslError(f"This {self.name} model is not fitted; call fit first.")
+        features = matrix(by_name(X, self.columns_), "The samples")
+        if features.shape[1] != self.n_features_in_:
+            raise ZslError(f"The samples have {features.shape[1]} features, but the model needs {self.n_features_in_}.")
+        return features
 
     def transform(self, X: Any) -> Tensor:
         """(n, d) Samples in the feature space."""
-        if not hasattr(self, "centres_"):
-            raise ZslError(f"This {self.name} model is not fitted; call fit first.")
-        features = matrix(X, "The samples")
-        if features.shape[1] != self.n_features_in_:
-            raise ZslError(f"The samples have {features.shape[1]} features, but the model needs {self.n_features_in_}.")
+        features = self._features(X)
         return self.space(features, self.device)
-
-    def scores(self, x: Tensor, generalized: bool) -> Tensor:
-        """(n, S + U) Calibrated scores of transformed samples; unless ``generalized``, seen classes get -inf."""
-        return self._calibrated(self.as_scored(x), generalized)
-
-    def _calibrated(self, x: Tensor, generalized: bool) -> Tensor:
-        scores = self._scores(x)
-        scores[:, self.n_seen_ :] += self.bias_ if generalized else 0
-        scores[:, : 0 if generalized else self.n_seen_] = -torch.inf
-        return scores
-
-    def best(self, x: Tensor, generalized: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return the best score and class of each transformed sample, in bounded memory."""
-        x = self.as_scored(x)
-        parts = [self._calibrated(x[rows], generalized).max(1) for rows in slices(len(x), len(self.centres_))]
-        score, index = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
-        return score, index
 
     @property
     def classes_(self) -> np.ndarray:
         """The class of each column of ``decision_function``."""
-        return self.class_rows_.cpu().numpy()[0 if self.generalized_ else self.n_seen_ :]
+        return self.class_labels_ if self.generalized_ else self.class_labels_[self.n_seen_ :]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """(n, len(classes_)) Scores of new samples; higher is likelier."""
-        x = self.transform(X)
-        return self.scores(x, self.generalized_)[:, -len(self.classes_) :].cpu().numpy()
+        return all_scores(self, self.transform(X), self.generalized_)[:, -len(self.classes_) :].cpu().numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) The class of each new sample. Nothing is refitted."""
-        best = self.best(self.transform(X), self.generalized_)[1]
-        return self.class_rows_.cpu().numpy()[best]
+        x = self.transform(X)
+        return self.class_labels_[top_scores(self, x, self.generalized_)[1][:, 0]]
 
-    def state(self) -> dict[str, np.ndarray]:
-        """Return everything that was fitted, as plain arrays."""
-        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        fitted |= {f"space.{name}": value for name, value in vars(self.space).items()}
-        return {
-            name: value.detach().cpu().numpy() if isinstance(value, Tensor) else np.asarray(value)
-            for name, value in fitted.items()
-            if isinstance(value, Tensor | np.ndarray | np.number | int | float)
-        }
+    def score(self, X: Any, y: Any) -> float:
+        """Return the mean per-class accuracy on the labelled samples, from 0 to 1.
 
-    def restore(self, state: Mapping[str, np.ndarray]) -> Self:
-        """Take over the ``state`` of a fitted model."""
-        values = {name: torch.tensor(a, device=self.device) if a.ndim else a.item() for name, a in state.items()}
-        self.space = Space(values.get("space.matrix"), values.get("space.offset"), bool(values["space.root"]))
-        vars(self).update({name: value for name, value in values.items() if name.endswith("_")})
-        return self
+        A transductive method is judged on its pool, so samples that are new to it first join the pool of a copy.
+        """
+        features, model = self._features(X), self
+        if self.transductive and "task_" in vars(self):
+            pool = self.task_.pool.joined(features)
+            if pool is not self.task_.pool:
+                model = type(self)(**self.given).fit(replace(self.task_, pool=pool))
+                model.class_labels_ = self.class_labels_
+        truth, predicted = (np.array(texts(labels, "The labels")) for labels in (y, model.predict(features)))
+        classes = np.unique(truth[~is_missing(as_array(y))])
+        return float(np.mean([np.mean(predicted[truth == name] == name) for name in classes]))
 
-    def __repr__(self) -> str:
-        defaults = resolve(self.declared(), {}, self.name)
-        changed = ", ".join(f"{name}={value!r}" for name, value in self.params.items() if value != defaults[name])
-        return f"{type(self).__name__}({changed})"
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())

@@ -6,7 +6,7 @@ Inductive.
 
 from torch import Tensor
 
-from zslcore.cache import cached
+from zslcore.cache import stage
 from zslcore.methods.base import Method
 from zslcore.progress import Progress
 from zslcore.settings import Setting
@@ -15,11 +15,12 @@ from zslcore.solvers.problem import Problem
 from zslcore.tensors import unit
 
 
-class ConSE(Method):
+class ConSE(Method, isolated=False):
     """Class c scores ``cos(sum_t p(t | x) a_t, a_c)``, over the T likeliest seen classes of a logistic regression."""
 
     name = "conse"
     title = "ConSE"
+    uses_centres_ = False
     settings = (
         Setting(
             "top",
@@ -45,22 +46,18 @@ class ConSE(Method):
     )
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
-        penalty, count = self.params["regularization"], problem.n_seen
-
-        def train() -> Tensor:
-            design = linear.Design.of(problem.train)
-            loss = linear.Structured(problem.labels, design.x.new_zeros(count, count), temperature=1.0)
-            return linear.minimise(
-                design, loss, penalty, design.x.new_zeros(count, design.x.shape[1]), progress=progress
-            )
-
-        self.classifiers_, self.vectors_ = cached(("conse", problem.train_key, penalty), train), problem.vectors
-        # ConSE has no centres. The map draws a class among the seen classes whose vectors are most like its own.
-        likeness = problem.vectors @ problem.seen_vectors.T
-        self.centres_ = unit((3 * likeness / likeness.std().clamp(min=1e-6)).softmax(1) @ problem.seen_centres)
+        self.classifiers_ = _logistic(problem.train, problem.labels, self.params["regularization"], progress)
+        self.vectors_ = problem.vectors
 
     def _scores(self, x: Tensor) -> Tensor:
         logits = x @ self.classifiers_[:, :-1].T + self.classifiers_[:, -1]
         best = logits.topk(min(self.params["top"], self.n_seen_))
         votes = logits.zero_().scatter_(1, best.indices, best.values.softmax(1))
         return unit(votes @ self.vectors_[: self.n_seen_]) @ self.vectors_.T
+
+
+@stage
+def _logistic(train: Tensor, labels: Tensor, penalty: float, progress: Progress) -> Tensor:
+    design, count = linear.design_of(train), int(labels.max()) + 1
+    loss = linear.Structured(labels, train.new_zeros(count, count), temperature=1.0)
+    return linear.minimise(design, loss, penalty, train.new_zeros(count, design.x.shape[1]), progress=progress)

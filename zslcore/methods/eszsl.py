@@ -6,7 +6,7 @@ One bilinear map scores a sample against a class vector, and has a closed form. 
 import torch
 from torch import Tensor
 
-from zslcore.cache import cached
+from zslcore.cache import stage
 from zslcore.methods.base import Method
 from zslcore.progress import Progress
 from zslcore.settings import Setting
@@ -16,7 +16,7 @@ from zslcore.tensors import group_sums
 _STEPS = (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)
 
 
-class ESZSL(Method):
+class ESZSL(Method, isolated=False):
     """``V = (X'X + gamma I)^-1 X'Y A (A'A + lambda I)^-1``, with targets Y of 0 and 1; class c scores ``x V a_c``."""
 
     name = "eszsl"
@@ -45,11 +45,11 @@ class ESZSL(Method):
     )
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
-        gamma, seen = self.params["feature_ridge"], problem.seen_vectors
-        sums = group_sums(problem.train, problem.labels, problem.n_seen)
-        classifiers = cached(("eszsl", problem.train_key, gamma), lambda: _solve(problem.gram(), gamma, sums.T).T)
+        seen, sums = problem.seen_vectors, group_sums(problem.train, problem.labels, problem.n_seen)
+        classifiers = _solve(problem.gram(), self.params["feature_ridge"], sums.T).T
         self.centres_ = problem.vectors @ _solve(seen.T @ seen, self.params["attribute_ridge"], seen.T @ classifiers)
 
 
+@stage
 def _solve(gram: Tensor, ridge: float, right: Tensor) -> Tensor:
     return torch.linalg.solve(gram + ridge * torch.eye(len(gram), device=gram.device), right)

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 import torch
 from torch import Tensor
 
-from zslcore.methods.base import Method
+from zslcore.methods.base import Method, Remedy
 from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.solvers import kernel, mixture, nuisance, unrelated
@@ -19,7 +19,7 @@ from zslcore.tensors import unit
 _DEFAULT = mixture.Options()
 
 
-class Refine(Method):
+class Refine(Method, isolated=False):
     """Expectation-maximisation for ``x ~ sum_u pi_u exp(kappa x.c_u)`` with a Gaussian-process prior on the c_u."""
 
     name = "refine"
@@ -87,8 +87,9 @@ class Refine(Method):
         p = self.params
         options = mixture.Options(**{field.name: p[field.name] for field in fields(mixture.Options)})
         self.kept_ = unrelated.related(
-            problem, p, lambda: unit(mixture.Prior.of(problem, options.ridge).mean), progress
+            problem, unrelated.rule(p), p["seed"], lambda: unit(mixture.Prior.of(problem, options.ridge).mean), progress
         )
+        self.notes_ += unrelated.notes(self.kept_)
         examples, states = nuisance.Examples.of(problem), list[mixture.State]()
         self.examples_, self.example_labels_, self.seen_means_ = examples.samples, examples.labels, examples.means
         for state in mixture.fit(nuisance.cleaned(problem, p["neighbors"]).keeping(self.kept_), options):
@@ -104,3 +105,16 @@ class Refine(Method):
         """(n, d) The samples without the nuisance that their nearest training samples show."""
         examples = nuisance.Examples(self.examples_, self.example_labels_, self.seen_means_)
         return examples.clean(x, self.params["neighbors"])
+
+    def remedies(self) -> list[Remedy]:
+        """Let the pool, or the class vectors, count for more."""
+        p, found = self.params, []
+        if p["balance"] < 0.8:
+            found.append(Remedy("clustering", "balance", 0.8, "keeps one cluster from swallowing two classes"))
+        if p["ridge"] > 0.02:
+            found.append(Remedy("matching", "ridge", 0.02, "follows the class vectors more closely"))
+        if not p["rounds"]:
+            found.append(Remedy("projection", "rounds", _DEFAULT.rounds, "lets the centres move towards the pool"))
+        if p["trust"] < 100:
+            found.append(Remedy("projection", "trust", round(5 * p["trust"], 6), "lets the centres follow the pool"))
+        return found

@@ -4,8 +4,9 @@ One matrix encodes samples as class vectors and, transposed, decodes class vecto
 """
 
 import torch
+from torch import Tensor
 
-from zslcore.cache import cached
+from zslcore.cache import stage
 from zslcore.methods.base import Method
 from zslcore.progress import Progress
 from zslcore.settings import Setting
@@ -13,7 +14,7 @@ from zslcore.solvers.problem import Problem
 from zslcore.tensors import group_sums, unit
 
 
-class SAE(Method):
+class SAE(Method, isolated=False):
     """Minimises ``|X - A W|^2 + lambda |X W' - A|^2``, a Sylvester equation; the centres are the decoded vectors."""
 
     name = "sae"
@@ -34,8 +35,13 @@ class SAE(Method):
     def _fit(self, problem: Problem, progress: Progress) -> None:
         weight, seen = self.params["encoder_weight"], problem.seen_vectors
         a, left = torch.linalg.eigh(seen.T @ (torch.bincount(problem.labels)[:, None] * seen))
-        b, right = cached(("eigenvectors", problem.train_key), lambda: tuple(torch.linalg.eigh(problem.gram())))
+        b, right = _spectrum(problem.gram())
         target = (1 + weight) * left.T @ seen.T @ group_sums(problem.train, problem.labels, problem.n_seen) @ right
         scale = a[:, None] + weight * b
         solution = torch.where(scale > 1e-7 * scale.max(), target / scale, 0)
         self.centres_ = unit(problem.vectors @ left @ solution @ right.T)
+
+
+@stage
+def _spectrum(gram: Tensor) -> tuple[Tensor, Tensor]:
+    return tuple(torch.linalg.eigh(gram))

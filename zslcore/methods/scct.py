@@ -6,22 +6,19 @@ al., CVPR 2016).
 """
 
 from dataclasses import replace
-from functools import partial
 from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from zslcore.cache import cached
 from zslcore.methods.base import Method
 from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.solvers import linear, phantoms
 from zslcore.solvers.problem import Problem
-from zslcore.tensors import squared_distances, unit
+from zslcore.tensors import unit
 
-#: The structured loss has corners, so it is minimised ever less softened: pairs of softness and tolerance.
-ANNEALING = ((0.06, 3e-3), (0.02, 1e-3), (0.007, 3e-4), (0.002, 1e-4))
+_LARGE = 10**7  # numbers in a dataset's features
 
 NEIGHBOURS = Setting(
     "neighbor_fraction",
@@ -126,7 +123,7 @@ SHARED = (
 )
 
 
-class SCCT(Method):
+class SCCT(Method, isolated=False):
     """Minimises ``loss(W T) + lambda |W T|^2 + lambda rho |T - mean T|^2 + gamma |mu|_1``.
 
     T holds the phantoms' classifiers and W the seen classes' weights on them. With the phantoms fixed at the seen
@@ -142,92 +139,47 @@ class SCCT(Method):
     """
 
     settings: ClassVar[tuple[Setting, ...]] = (NEIGHBOURS, *SHARED)
+    family, shows = "scct", ("phantoms",)
     loss_names = ("objective",)
     structured: ClassVar[bool] = False
 
-    def _loss(self, problem: Problem, softness: float) -> linear.Loss:
-        """Return the loss; the structured one with its maximum softened by this share of the mean margin."""
-        if not self.structured:
-            return linear.SquaredHinge(problem.labels, problem.n_seen)
-        margins = squared_distances(problem.seen_vectors, problem.seen_vectors).fill_diagonal_(0)
-        return linear.Structured(problem.labels, margins, softness * max(float(margins.mean()), 1e-6))
-
-    def _design(self, problem: Problem) -> linear.Design:
-        return cached(("design", problem.train_key), lambda: linear.Design.of(problem.train))
-
-    def seen_classifiers(self, problem: Problem, progress: Progress) -> tuple[Tensor, float]:
-        """(S, d + 1) Classifiers of the seen classes alone, the intercept last, and the objective that they reach."""
-        penalty = self.params["regularization"]
-
-        def train() -> tuple[Tensor, float]:
-            design = self._design(problem)
-            w = design.x.new_zeros(problem.n_seen, design.x.shape[1])
-            for softness, tolerance in ANNEALING if self.structured else [(0, 2e-4)]:
-                loss = self._loss(problem, softness)
-                w = linear.minimise(design, loss, penalty, w, tolerance=tolerance, progress=progress)
-            return w, float(loss.value(w @ design.x.T) + penalty * w.square().sum())
-
-        return cached(
-            ("classifiers", problem.class_key if self.structured else problem.train_key, self.structured, penalty),
-            train,
-        )
+    def objective(self) -> phantoms.Objective:
+        """Return what the classifiers minimise."""
+        return phantoms.Objective(self.structured, self.params["regularization"])
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
-        p, seen = self.params, problem.seen_vectors
+        p, seen, problem = self.params, problem.seen_vectors, problem.without_pool()
         count = p["n_phantoms"] or problem.n_seen
         neighbours = max(1, round(p.get("neighbor_fraction", 1) * count))
         graph = phantoms.Graph.over(seen, neighbours, p["sharpness"], p["distance"])
         mixture = phantoms.initial_mixture(seen, count, p["seed"])
 
-        classifiers, objective = self.seen_classifiers(problem, progress)
+        classifiers, reached = phantoms.seen_classifiers(problem, self.objective(), progress)
         weights = graph.weights(problem.vectors, phantoms.positions(mixture, seen)).double()
-        mix, back = _reparametrise(weights[: problem.n_seen], p["phantom_ridge"])
+        mix, back = phantoms.reparametrise(weights[: problem.n_seen], p["phantom_ridge"])
         if p["learn_phantoms"] or count != problem.n_seen:
+            gamma, rounds = (p["gamma"], p["rounds"]) if p["learn_phantoms"] else (0, 0)
+            objective = replace(self.objective(), ridge=p["phantom_ridge"], gamma=gamma)
             start = back @ mix.T @ classifiers.double()
-            key = ("phantoms", self.name, problem.class_key, tuple(p.items()))
-            mixture, stages, objectives = cached(key, lambda: self._alternate(problem, graph, mixture, start, progress))
+            mixture, stages, losses = phantoms.alternate(problem, objective, graph, mixture, start, rounds, progress)
             weights = graph.weights(problem.vectors, phantoms.positions(mixture, seen))
         else:
             # The seen classes keep their own classifiers, which the cut graph could only approximate.
             unseen = (weights[problem.n_seen :] @ back @ mix.T).float() @ classifiers
-            stages, objectives = torch.cat([classifiers, unseen])[None], [objective]
+            stages, losses = torch.cat([classifiers, unseen])[None], [reached]
 
         if p["rescale"]:
-            stages = _rescaled(stages, problem.n_seen, self._design(problem).mean)
+            stages = _rescaled(stages, problem.n_seen, linear.design_of(problem.train).mean)
         self.weights_, self.mixture_ = weights.float(), mixture
         self.centres_, self.intercepts_ = stages[-1, :, :-1], stages[-1, :, -1]
         self.snapshots_ = stages[:, problem.n_seen :, :-1]
         self.snapshot_intercepts_ = stages[:, problem.n_seen :, -1]
-        self.epochs_, self.losses_ = torch.arange(len(stages)), torch.tensor(objectives)[:, None]
+        self.epochs_, self.losses_ = torch.arange(len(stages)), torch.tensor(losses)[:, None]
 
-    def _alternate(
-        self, problem: Problem, graph: phantoms.Graph, mixture: Tensor, bases: Tensor, progress: Progress
-    ) -> tuple[Tensor, Tensor, list[float]]:
-        """Solve the full problem. Return mu, and all classes' classifiers and the objective after each round."""
-        p, seen, design = self.params, problem.seen_vectors, self._design(problem)
-        loss, penalty, ridge = self._loss(problem, 0.02), p["regularization"], p["phantom_ridge"]
-        gamma, rounds = (p["gamma"], p["rounds"]) if p["learn_phantoms"] else (0, 0)
-        allowed = (graph.weights(phantoms.positions(mixture, seen), seen) > 0) | (mixture > 0)
-
-        def objective(mu: Tensor, scores: Tensor, gram: Tensor) -> Tensor:
-            w = graph.weights(seen, phantoms.positions(mu, seen))
-            size = (w.double() @ gram * w).sum() + ridge * (gram.trace() - gram.sum() / len(gram))
-            return loss.value(w @ scores) + penalty * size
-
-        stages, objectives = [], []
-        for step in range(rounds + 1):
-            progress("Learning the phantoms", step / (rounds + 1))
-            weights = graph.weights(problem.vectors, phantoms.positions(mixture, seen)).double()
-            mix, back = _reparametrise(weights[: problem.n_seen], ridge)
-            start = torch.linalg.solve_triangular(back, bases, upper=True).float()
-            bases = back @ linear.minimise(design, loss, penalty, start, mix.float(), 1e-3, progress=progress).double()
-            stages.append((weights @ bases).float())
-
-            smooth = partial(objective, scores=bases.float() @ design.x.T, gram=bases @ bases.T)
-            objectives.append(float(smooth(mixture) + gamma * mixture.abs().sum()))
-            if step < rounds:
-                mixture = phantoms.improve(mixture, smooth, gamma, allowed, steps=5)
-        return mixture, torch.stack(stages), objectives
+    def is_slow(self, size: int) -> bool:
+        """Learned phantoms, or another number of them, solve the full problem."""
+        full = self.params["learn_phantoms"] or self.params["n_phantoms"]
+        return super().is_slow(size) or bool(full and size > _LARGE)
 
 
 def _rescaled(classifiers: Tensor, n_seen: int, centre: Tensor) -> Tensor:
@@ -241,26 +193,18 @@ def _rescaled(classifiers: Tensor, n_seen: int, centre: Tensor) -> Tensor:
     return torch.cat([classifiers[:, :n_seen], mean + torch.cat([unseen, -unseen @ centre[:, None]], 2)], 1)
 
 
-def _reparametrise(weights: Tensor, ridge: float) -> tuple[Tensor, Tensor]:
-    """Return ``W B`` and B, where T = B Z turns the penalty ``|W T|^2 + ridge |T - mean T|^2`` into ``|Z|^2``."""
-    identity = torch.eye(weights.shape[1], dtype=weights.dtype, device=weights.device)
-    factor = torch.linalg.cholesky(weights.T @ weights + ridge * (identity - 1 / len(identity)), upper=True)
-    back = torch.linalg.solve_triangular(factor, identity, upper=True)
-    return weights @ back, back
-
-
 def _with_defaults(settings: tuple[Setting, ...], **defaults: float) -> tuple[Setting, ...]:
     return tuple(replace(setting, default=defaults.get(setting.name, setting.default)) for setting in settings)
 
 
-class SCCTOneVsRest(SCCT):
+class SCCTOneVsRest(SCCT, isolated=False):
     """SCCT with the one-vs-rest squared hinge."""
 
     name = "scct-ovo"
     title = "SCCT (one-vs-rest)"
 
 
-class SCCTStructured(SCCT):
+class SCCTStructured(SCCT, isolated=False):
     """SCCT with the structured loss, which asks for a wider margin between classes whose vectors are further apart."""
 
     name = "scct-struct"
@@ -269,7 +213,7 @@ class SCCTStructured(SCCT):
     structured = True
 
 
-class SynC(SCCT):
+class SynC(SCCT, isolated=False):
     """One-vs-rest SCCT with every class joined to every phantom. An uncut graph needs almost no ridge."""
 
     name = "sync"

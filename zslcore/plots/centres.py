@@ -6,12 +6,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore.cache import cached
+from zslcore.cache import stage
 from zslcore.evaluation.metrics import class_accuracies
 from zslcore.experiments import Run
 from zslcore.plots import theme
 from zslcore.plots.maps import SampleMap
 from zslcore.tensors import slices, unit
+
+
+@stage
+def _members(pool: Tensor, truth: np.ndarray, kept: Tensor | None, clusters: Tensor, n_classes: int) -> np.ndarray:
+    """(K, 1 + n_classes) Count each cluster's kept samples by their class, the unlabelled ones first."""
+    nearest = torch.cat([(pool[rows] @ clusters.T).argmax(1) for rows in slices(len(pool), len(clusters))])
+    used = slice(None) if kept is None else kept.cpu().numpy()
+    counts = np.zeros((len(clusters), n_classes + 1), dtype=int)
+    np.add.at(counts, (nearest.cpu().numpy()[used], truth[used] + 1), 1)
+    return counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,22 +53,16 @@ class Matching:
         if clusters is None or coupling is None:
             return None
 
-        def compute() -> Matching:
-            parts = [(run.pool[rows] @ clusters.T).argmax(1) for rows in slices(len(run.pool), len(clusters))]
-            used = slice(None) if kept is None else kept.cpu().numpy()
-            counts = np.zeros((len(clusters), len(run.classes) + 1), dtype=int)
-            np.add.at(counts, (torch.cat(parts).cpu().numpy()[used], run.truth[used] + 1), 1)
-            plan, sizes, best = coupling.cpu().numpy(), counts.sum(1), counts[:, 1:].max(1)
-            return cls(
-                clusters,
-                plan / plan.sum(1, keepdims=True).clip(1e-12),
-                sizes,
-                np.where(best > 0, counts[:, 1:].argmax(1), -1),
-                best / sizes.clip(1),
-                np.where(plan.max(0) > 0, plan.argmax(0) + run.n_seen, -1),
-            )
-
-        return cached(("matching", run.key, run.record.created), compute)
+        counts, plan = _members(run.pool, run.truth, kept, clusters, len(run.classes)), coupling.cpu().numpy()
+        sizes, best = counts.sum(1), counts[:, 1:].max(1)
+        return cls(
+            clusters,
+            plan / plan.sum(1, keepdims=True).clip(1e-12),
+            sizes,
+            np.where(best > 0, counts[:, 1:].argmax(1), -1),
+            best / sizes.clip(1),
+            np.where(plan.max(0) > 0, plan.argmax(0) + run.n_seen, -1),
+        )
 
     @property
     def coupled(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from zslcore.datasets.names import words
 from zslcore.diagnosis import Comparison
 from zslcore.errors import ZslError
 from zslcore.experiments import Run
-from zslcore.experiments.result import NONE_OF_THESE
+from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.plots import scatter, theme
 from zslcore.plots.centres import Centres
 from zslcore.plots.maps import SampleMap, sample_map

@@ -1,7 +1,7 @@
 """The map of a run's samples. It is computed once, and centres are placed into it, so it holds still as they move."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from zslcore import __version__
-from zslcore.cache import cached, fingerprint
+from zslcore.cache import fingerprint, stage
 from zslcore.datasets.readers import store
 from zslcore.errors import ZslError
 from zslcore.experiments import Run
@@ -97,8 +97,12 @@ def _files(key: str) -> list[Path]:
 
 def is_ready(run: Run, kind: str, dimensions: int = 2) -> bool:
     """Say whether ``sample_map`` would return at once."""
-    key = map_key(run, kind, dimensions)
-    return kind == "pca" or ("map", key) in cached or any(file.is_file() for file in _files(key))
+    stored = any(file.is_file() for file in _files(map_key(run, kind, dimensions)))
+    return kind == "pca" or stored or _build.holds(*_arguments(run, kind, dimensions))
+
+
+def _arguments(run: Run, kind: str, dimensions: int) -> tuple[Tensor, np.ndarray, int, str, int, str]:
+    return run.pool, run.truth, len(run.classes) - run.n_seen, kind, dimensions, map_key(run, kind, dimensions)
 
 
 def sample_map(run: Run, kind: str = "pca", dimensions: int = 2, progress: Progress | None = None) -> SampleMap:
@@ -111,18 +115,22 @@ def sample_map(run: Run, kind: str = "pca", dimensions: int = 2, progress: Progr
     if not len(run.pool):
         raise ZslError("This run has no test samples to draw; add some, with or without labels, to the dataset.")
     kind = kind if len(run.pool) >= _FEWEST_SAMPLES else "pca"
-    key = map_key(run, kind, dimensions)
     with reporting(progress) as report:
-        return cached(("map", key), lambda: _build(run, kind, dimensions, key, report))
+        built = _build(*_arguments(run, kind, dimensions), report)
+    return replace(built, shown=built.shown.copy())  # PyTorch warns of a read-only index
 
 
-def _build(run: Run, kind: str, dimensions: int, key: str, progress: Progress) -> SampleMap:
-    shown = stratified(run.truth, MOST_SAMPLES)
-    x, truth = run.pool[shown].cpu(), torch.as_tensor(run.truth[shown])
+@stage
+def _build(
+    pool: Tensor, labels: np.ndarray, n_unseen: int, kind: str, dimensions: int, key: str, progress: Progress
+) -> SampleMap:
+    shown = stratified(labels, MOST_SAMPLES)
+    x, truth = pool[shown].cpu(), torch.as_tensor(labels[shown])
     classes, groups = truth.unique(return_inverse=True)
-    landmarks = run.real_centres.cpu()[classes[classes >= 0]]
+    means = group_means(pool, torch.as_tensor(labels + 1, device=pool.device), labels.max() + 2)
+    landmarks = unit(means[1:]).cpu()[classes[classes >= 0]]
     if (loose := truth < 0).any():
-        count = min(int(loose.sum()), max(round(float(loose.float().mean()) * (len(run.classes) - run.n_seen)), 2))
+        count = min(int(loose.sum()), max(round(float(loose.float().mean()) * n_unseen), 2))
         found = clustering.nearest(x[loose], clustering.kmeans(x[loose], count, 0, 1)).unique(return_inverse=True)[1]
         groups = (groups - 1).masked_scatter(loose, found + len(landmarks))
         landmarks = torch.cat([landmarks, unit(group_means(x[loose], found, int(found.max()) + 1))])
@@ -138,7 +146,7 @@ def _build(run: Run, kind: str, dimensions: int, key: str, progress: Progress) -
     places = torch.stack([points[groups == group].quantile(0.5, dim=0) for group in range(len(landmarks))])
     drawn, true = ((a - b[groups]).norm(dim=1).median() for a, b in ((points, places), (x, landmarks)))
     scale = max(_BEYOND * float(drawn / true.clamp(min=1e-3)), _REACH * _gap(places) / _gap(landmarks))
-    return SampleMap(kind, shown, points.numpy(), landmarks, places, scale, linear)
+    return SampleMap(kind, shown, points.numpy().copy(), landmarks, places, scale, linear)
 
 
 def _gap(points: Tensor) -> float:
@@ -148,13 +156,10 @@ def _gap(points: Tensor) -> float:
 
 
 def _principal_axes(x: Tensor, count: int) -> Tensor:
-    """(d, count) By subspace iteration from a fixed start, so that they are the same every time."""
-    centred = x - x.mean(0)
-    basis = torch.randn(x.shape[1], count + 20, generator=torch.Generator().manual_seed(0))
-    for _ in range(8):
-        basis = torch.linalg.qr(centred.T @ (centred @ basis)).Q
-    axes = (basis @ torch.linalg.svd(centred @ basis, full_matrices=False).Vh.T)[:, :count]
-    axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()
+    """(d, count) The same every time; zero beyond the samples' rank."""
+    from sklearn.utils.extmath import randomized_svd
+
+    axes = torch.tensor(randomized_svd((x - x.mean(0)).numpy(), count, n_oversamples=20, random_state=0)[2].T)
     return torch.nn.functional.pad(axes, (0, count - axes.shape[1]))
 
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from zslcore.errors import ZslError
 from zslcore.experiments import Run
-from zslcore.experiments.result import NONE_OF_THESE
+from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.plots import theme
 from zslcore.plots.centres import Centres
 from zslcore.plots.maps import SampleMap, sample_map

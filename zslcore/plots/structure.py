@@ -71,7 +71,7 @@ def phantom_graph(run: Run, focus: str | None = None, height: int = 420) -> go.F
     A phantom is named after the seen class that it holds most of. Of more than ``MOST_CLASSES`` classes, that many are
     drawn, evenly spread and including the one in ``focus``.
     """
-    if not hasattr(run.model, "weights_") or not hasattr(run.model, "mixture_"):
+    if "phantoms" not in run.model.shows:
         raise ZslError(f"{run.record.method} has no phantom classes; use scct-ovo, scct-struct or sync.")
     numbers = np.unique(np.linspace(run.n_seen, len(run.classes) - 1, MOST_CLASSES).round().astype(int))
     if focus in run.classes[run.n_seen :]:

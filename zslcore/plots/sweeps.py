@@ -1,4 +1,4 @@
-"""The figures of a sweep. A point's ``customdata`` is the row that ``Sweep.configuration`` takes."""
+"""The figures of a sweep. A point's ``customdata`` is its position in ``Sweep.specs``."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from zslcore.diagnosis.editing import PEEKED
+from zslcore.datasets.dataset import EDITED
 from zslcore.errors import ZslError
 from zslcore.experiments import Sweep, declared
 from zslcore.methods import METHODS
@@ -70,8 +70,8 @@ def _panels(sweep: Sweep, height: int, x: dict[str, Any], y: dict[str, Any]) -> 
         drawn.update_layout({f"xaxis{panel + 1}": axis | x})
         place = {"x": span[0], "y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         drawn.add_annotation(place, text=f"<b>{_TITLES[score]}</b>", showarrow=False, font_size=14)
-    if sweep.rows[0]["class_vectors"].endswith(PEEKED):
-        drawn.layout.annotations[-1].text += f" (class vectors {PEEKED})"
+    if sweep.rows[0]["class_vectors"].endswith(EDITED):
+        drawn.layout.annotations[-1].text += f" (class vectors {EDITED})"
     return drawn, scores
 
 

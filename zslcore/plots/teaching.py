@@ -84,7 +84,7 @@ def _matched(run: Run, height: int) -> go.Figure:
 
 def _contents(run: Run, height: int) -> go.Figure:
     """Draw, for each unseen class, the kinds of sample in the cluster that its centre is pulled to."""
-    clusters, coupling, kept = (run.model.state()[name] for name in ("clusters_", "coupling_", "kept_"))
+    clusters, coupling, kept = (getattr(run.model, name).cpu().numpy() for name in ("clusters_", "coupling_", "kept_"))
     inside = ((run.pool.cpu().numpy() @ clusters.T).argmax(1) == coupling.argmax(1)[:, None]) & kept
     own, unrelated = run.truth == np.arange(run.n_seen, len(run.classes))[:, None], run.roles == "unrelated"
     kinds = (

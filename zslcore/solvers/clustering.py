@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from zslcore.tensors import group_sums, slices, unit
+from zslcore.tensors import group_sums, one_thread, slices, total, unit
 
 SAMPLES_PER_CLUSTER = 256  # more than this barely moves a centre, so k-means works on an even subsample
 SPECTRAL_SAMPLES = 4000
@@ -67,7 +67,7 @@ def plus_plus(
 def inertia(x: Tensor, centres: Tensor) -> float:
     """Return the sum of squared distances to the nearest centre."""
     parts = (x[rows] for rows in slices(*x.shape))
-    return float(sum((part - centres[nearest(part, centres)]).square().sum() for part in parts))
+    return float(sum(total((part - centres[nearest(part, centres)]).square()) for part in parts))
 
 
 def kmeans(x: Tensor, count: int, seed: int = 0, restarts: int = 1, thorough: bool = False) -> Tensor:
@@ -87,7 +87,8 @@ def spectral(x: Tensor, count: int, seed: int = 0) -> Tensor:
     graph = torch.zeros_like(similarity).scatter_(1, similarity.topk(min(11, len(x))).indices, 1.0)
     graph = graph + graph.T
     scale = graph.sum(1).rsqrt()
-    embedding = unit(torch.linalg.eigh(scale[:, None] * graph * scale).eigenvectors[:, -count:])
+    with one_thread():
+        embedding = unit(torch.linalg.eigh(scale[:, None] * graph * scale).eigenvectors[:, -count:])
     groups = nearest(embedding, kmeans(embedding, count, seed, restarts=3))
     sizes = torch.bincount(groups, minlength=count)[:, None]
     return torch.where(sizes > 0, group_sums(x, groups, count) / sizes.clamp(min=1), x[:count])

@@ -31,13 +31,6 @@ def bipartite(distances: Tensor) -> Tensor:
     return plans.to(distances.device)
 
 
-class _Never:
-    """A tolerance that is never met, and says so without waiting for the device to report the error."""
-
-    def __gt__(self, error: object) -> bool:
-        return False
-
-
 def wasserstein(distances: Tensor) -> Tensor:
     """Transport uniform mass at the least cost less EPSILON times the entropy (Eq. 8). The mass is 1.
 
@@ -61,4 +54,4 @@ def _sinkhorn(log_plan: Tensor, steps: int) -> Tensor:
 
     batch, *sides = log_plan.shape
     a, b = (log_plan.new_full((batch, side), 1 / side) for side in sides)
-    return bregman_log_projection_batch(log_plan, a, b, max_iter=steps, tol=_Never())["log_T"]
+    return bregman_log_projection_batch(log_plan, a, b, max_iter=steps, tol=0)["log_T"]

@@ -9,7 +9,7 @@ from torch import Tensor
 from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.solvers.constraint import Constraints, Trace, unstack
-from zslcore.tensors import squared_distances, unit
+from zslcore.tensors import one_thread, squared_distances, unit
 
 SLOPE = 0.2
 ROUNDS = 6
@@ -45,7 +45,8 @@ class KernelRidge:
     def fit(cls, vectors: Tensor, centres: Tensor, ridge: float) -> "KernelRidge":
         """Solve the regression."""
         gram = arc_cosine(vectors, vectors) + ridge * torch.eye(len(vectors), device=vectors.device)
-        return cls(vectors, centres.double(), ridge, torch.linalg.inv(gram))
+        with one_thread():
+            return cls(vectors, centres.double(), ridge, torch.linalg.inv(gram))
 
     def mean(self, vectors: Tensor) -> Tensor:
         """(..., d) The regression's value."""
@@ -73,7 +74,9 @@ def weighted_update(covariance: Tensor, weights: Tensor, pulls: Tensor) -> Tenso
     its target's offset from the current value. The value at x then moves by ``covariance(x, observed) @ result``.
     """
     identity = torch.eye(covariance.shape[-1], device=covariance.device)
-    return torch.linalg.inv(weights[..., None] * covariance + identity) @ pulls
+    with one_thread():
+        inverse = torch.linalg.inv(weights[..., None] * covariance + identity)
+    return inverse @ pulls
 
 
 def align(model: KernelRidge, unseen: Tensor, constraints: Constraints, progress: Progress) -> list[Trace]:

@@ -12,8 +12,10 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+from zslcore.cache import stage
 from zslcore.progress import Progress, silent
 from zslcore.solvers.clustering import thinned
+from zslcore.tensors import one_thread, total
 
 MEMORY = 8
 PRECONDITIONER_RANK = 192
@@ -56,7 +58,7 @@ class SquaredHinge:
 
     def value(self, scores: Tensor) -> Tensor:
         """Return the loss."""
-        return self._violations(scores).square().sum()
+        return total(self._violations(scores).square())
 
     def gradient(self, scores: Tensor) -> Tensor:
         """(S, n) Its derivative."""
@@ -78,7 +80,8 @@ class Structured:
     def value(self, scores: Tensor) -> Tensor:
         """Return the loss."""
         raised, t = scores + self.margins, self.temperature
-        return ((t * (raised / t).logsumexp(0) if t else raised.amax(0)) - scores.gather(0, self.labels)[0]).sum()
+        highest = t * (raised / t).logsumexp(0) if t else raised.amax(0)
+        return (highest - scores.gather(0, self.labels)[0]).double().sum().float()
 
     def gradient(self, scores: Tensor) -> Tensor:
         """(S, n) Its derivative; the temperature must be positive."""
@@ -98,22 +101,25 @@ class Design:
     scatter: Tensor
     remainder: float
 
-    @classmethod
-    def of(cls, samples: Tensor) -> "Design":
-        """Append the constant and sketch the scatter from some of the rows, which must be in random order."""
-        x = torch.nn.functional.pad(samples, (0, 1), value=1.0)
-        some = thinned(x, 8 * PRECONDITIONER_RANK)
-        basis = torch.linalg.qr(some.T @ (some @ some[:PRECONDITIONER_RANK].T)).Q
-        inside = some @ basis
-        values, vectors = torch.linalg.eigh(inside.T @ inside * (len(x) / len(some)))
-        rest = (x.square().sum() - values.sum()).clamp(min=0) / max(x.shape[1] - len(values), 1)
-        return cls(x, samples.mean(0), basis @ vectors, values.clamp(min=0), float(rest))
-
     def preconditioner(self, curvature: float, penalty: float) -> Callable[[Tensor], Tensor]:
         """Return a cheap product with about the inverse of ``2 penalty I + curvature X'X``."""
         outside = 1 / (2 * penalty + curvature * self.remainder)
         change = 1 / (2 * penalty + curvature * self.scatter) - outside
         return lambda g: torch.addmm(g, g @ self.directions * change, self.directions.T, beta=outside)
+
+
+@stage
+def design_of(samples: Tensor) -> Design:
+    """Append the constant and sketch the scatter from some of the rows, which must be in random order."""
+    x = torch.nn.functional.pad(samples, (0, 1), value=1.0)
+    some = thinned(x, 8 * PRECONDITIONER_RANK)
+    sketch = some.T @ (some @ some[:PRECONDITIONER_RANK].T)
+    with one_thread():
+        basis = torch.linalg.qr(sketch).Q
+        inside = some @ basis
+        values, vectors = torch.linalg.eigh(inside.T @ inside * (len(x) / len(some)))
+    rest = (total(x.square()) - values.sum()).clamp(min=0) / max(x.shape[1] - len(values), 1)
+    return Design(x, samples.mean(0), basis @ vectors, values.clamp(min=0), float(rest))
 
 
 def minimise(
@@ -130,11 +136,12 @@ def minimise(
 
     Stops once two steps in a row each gain less than ``tolerance`` of the objective.
     """
-    x, sides = design.x, (1,) if loss.separable and mix is None else (0, 1)
+    x, separate = design.x, loss.separable and mix is None
     precondition = design.preconditioner(loss.curvature, penalty)
 
     def dot(a: Tensor, b: Tensor) -> Tensor:
-        return (a * b).sum(sides, keepdim=True)
+        rows = (a * b).sum(1, keepdim=True)
+        return rows if separate else rows.sum(0, keepdim=True)
 
     def score(w: Tensor) -> Tensor:
         return (w if mix is None else mix @ w) @ x.T
@@ -144,7 +151,7 @@ def minimise(
 
     w, scores = start, score(start)
     g = gradient(w, loss.gradient(scores))
-    objective = float(loss.value(scores) + penalty * w.square().sum())
+    objective = float(loss.value(scores) + penalty * total(w.square()))
     history: deque[tuple[Tensor, Tensor, Tensor]] = deque(maxlen=MEMORY)
     scale, calm = torch.ones_like(dot(w, w)), 0
     for step in range(steps):
@@ -169,7 +176,7 @@ def minimise(
         )
         s = length * direction
         w, scores = w + s, scores.addcmul_(length, along)
-        before, objective = objective, float(loss.value(scores) + penalty * w.square().sum())
+        before, objective = objective, float(loss.value(scores) + penalty * total(w.square()))
         calm = calm + 1 if abs(before - objective) <= tolerance * objective else 0
         if calm == 2:
             break

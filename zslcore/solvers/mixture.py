@@ -9,7 +9,7 @@ from torch import Tensor
 from zslcore.solvers import clustering, couplings
 from zslcore.solvers.kernel import KernelRidge, weighted_update
 from zslcore.solvers.problem import Problem
-from zslcore.tensors import unit
+from zslcore.tensors import one_thread, unit
 
 SMALLEST_CLASS = 5.0  # added to each count, with a tenth of the mean count, before counts become class priors
 
@@ -62,7 +62,9 @@ class Prior:
         spread = 1 - model.centres.square().sum(1).mean()  # of unit samples around their class's mean
         worth = (spread / errors.square().sum(1).mean().clamp(min=1e-6)).clamp(min=0.1)
         covariance = (covariance / covariance.diagonal().mean()).float()
-        return cls(model.mean(unseen).float(), covariance, worth.float(), torch.linalg.qr(problem.seen_means.T).Q)
+        with one_thread():
+            span = torch.linalg.qr(problem.seen_means.T).Q
+        return cls(model.mean(unseen).float(), covariance, worth.float(), span)
 
     def likeness(self, means: Tensor) -> Tensor:
         """(U, K) The cosine of each unseen class and cluster within the span, so that a novel look is no handicap."""
@@ -74,42 +76,63 @@ def fit(problem: Problem, options: Options, spare: Tensor | None = None) -> Iter
 
     ``spare`` (E, d) seeds components that belong to no class. In a generalized problem the seen centres compete too.
     """
-    prior = Prior.of(problem, options.ridge)
-    start, covariance, n_unseen = prior.mean, prior.covariance, len(prior.mean)
-    spare = start[:0] if spare is None else spare
-    rivals = problem.rivals
-    free = n_unseen + len(spare)
-    x = clustering.thinned(problem.pool, clustering.SAMPLES_PER_CLUSTER * (free + len(rivals)))
-    rival_cosines = x @ rivals.T
-    even = len(x) / (free + len(rivals))
+    mixture = _Mixture(problem, options, spare)
+    centres = mixture.centres
+    yield State(unit(centres), centres, centres.new_zeros(len(centres)), centres.new_full((), torch.nan))
+    if not len(problem.pool):
+        return
+    for step in range(options.rounds):
+        shares, loss = mixture.e_step(balancing=step < options.rounds // 2)
+        means, counts = mixture.m_step(shares)
+        yield State(unit(mixture.centres), means, counts, loss)
 
-    worth = prior.worth + even / 20  # a cluster far smaller than the others is more likely a fragment than a class
-    centres, own, log_sizes = torch.cat([start, spare]), x.new_zeros(len(x), free), x.new_zeros(free + len(rivals))
-    yield State(unit(centres), centres, log_sizes[:free], x.new_full((), torch.nan))
-    for step in range(options.rounds if len(x) else 0):
+
+class _Mixture:
+    """The samples ``x`` (n, d), and what changes from round to round.
+
+    The components are the U unseen classes, then any spare ones, which together are ``free`` to move, and then the
+    rivals. ``own`` (n, free) is the weight with which each sample is part of each centre.
+    """
+
+    def __init__(self, problem: Problem, options: Options, spare: Tensor | None) -> None:
+        self.options, self.prior = options, Prior.of(problem, options.ridge)
+        self.centres = self.prior.mean if spare is None else torch.cat([self.prior.mean, spare])
+        self.free, components = len(self.centres), len(self.centres) + len(problem.rivals)
+        self.x = clustering.thinned(problem.pool, clustering.SAMPLES_PER_CLUSTER * components)
+        self.rival_cosines = self.x @ problem.rivals.T
+        self.even = len(self.x) / components
+        # A cluster far smaller than the others is more likely a fragment than a class.
+        self.worth = self.prior.worth + self.even / 20
+        self.own, self.log_sizes = self.x.new_zeros(len(self.x), self.free), self.x.new_zeros(components)
+
+    def e_step(self, balancing: bool) -> tuple[Tensor, Tensor]:
+        """Share each sample among the components. Return the (n, components) shares and the mean loss."""
         # A sample is compared with centres from which its own share has been taken, so it cannot vote for itself.
-        dots = x @ centres.T
-        lengths = (centres.square().sum(1) - own * (2 * dots - own)).clamp(min=1e-8).sqrt()
-        logits = options.concentration * torch.cat([(dots - own) / lengths, rival_cosines], 1)
-        if options.balance and step < options.rounds // 2:
-            log_sizes = _balancing(logits, options.balance)
+        dots, own, options = self.x @ self.centres.T, self.own, self.options
+        lengths = (self.centres.square().sum(1) - own * (2 * dots - own)).clamp(min=1e-8).sqrt()
+        logits = options.concentration * torch.cat([(dots - own) / lengths, self.rival_cosines], 1)
+        log_sizes = _balancing(logits, options.balance) if options.balance and balancing else self.log_sizes
         logits += log_sizes.log_softmax(0)
-        shares = _softmax(logits)
+        return _softmax(logits), options.concentration - logits.amax(1).mean()
+
+    def m_step(self, shares: Tensor) -> tuple[Tensor, Tensor]:
+        """Move the centres and the sizes to fit these shares. Return the free components' means and counts."""
+        options, prior, free, n_unseen = self.options, self.prior, self.free, len(self.prior.mean)
         counts = shares.sum(0)
-        means = shares[:, :free].T @ x / counts[:free, None].clamp(min=1e-6)
-
+        means = shares[:, :free].T @ self.x / counts[:free, None].clamp(min=1e-6)
         if options.rematch:
-            order = _match(prior.likeness(means) * counts[:free] / (counts[:free] + worth))
+            order = _match(prior.likeness(means) * counts[:free] / (counts[:free] + self.worth))
             means, shares[:, :free], counts[:free] = means[order], shares[:, order], counts[order]
-        log_sizes = (counts + even / 10 + SMALLEST_CLASS).log() * options.class_sizes
+        if options.class_sizes:
+            self.log_sizes = (counts + self.even / 10 + SMALLEST_CLASS).log()
 
-        weights = counts[:n_unseen] / (worth + counts[:n_unseen] / options.trust)
-        gain = covariance @ weighted_update(covariance, weights, weights.diag())
-        centres = torch.cat([start + gain @ (means[:n_unseen] - start), means[n_unseen:]])
+        weights = counts[:n_unseen] / (self.worth + counts[:n_unseen] / options.trust)
+        gain = prior.covariance @ weighted_update(prior.covariance, weights, weights.diag())
+        self.centres = torch.cat([prior.mean + gain @ (means[:n_unseen] - prior.mean), means[n_unseen:]])
         if options.leave_out:
-            own = shares[:, :free] / counts[:free].clamp(min=1)
-            own[:, :n_unseen] = own[:, :n_unseen] @ gain.T
-        yield State(unit(centres), means, counts[:free], options.concentration - logits.amax(1).mean())
+            self.own = shares[:, :free] / counts[:free].clamp(min=1)
+            self.own[:, :n_unseen] = self.own[:, :n_unseen] @ gain.T
+        return means, counts[:free]
 
 
 def _softmax(logits: Tensor) -> Tensor:

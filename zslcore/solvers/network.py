@@ -15,7 +15,7 @@ from zslcore.progress import Progress
 from zslcore.solvers.constraint import Constraints, Trace, unstack
 from zslcore.solvers.kernel import SLOPE
 from zslcore.solvers.problem import Problem
-from zslcore.tensors import replayed, squared_distances, unit
+from zslcore.tensors import one_thread, replayed, squared_distances, unit
 
 SNAPSHOTS = 20
 FAST_RECOUPLING = 10  # epochs between two couplings in the fast recipe
@@ -81,7 +81,8 @@ class Network:
 
 def _orthonormal(rows: Tensor) -> Tensor:
     """Return orthonormal rows with the same span, computed so that every device finds the same ones."""
-    return torch.linalg.qr(rows.T.double()).Q.T.float().contiguous()
+    with one_thread():
+        return torch.linalg.qr(rows.T.double()).Q.T.float().contiguous()
 
 
 def forward(weights: Sequence[Tensor], inputs: Tensor) -> Tensor:

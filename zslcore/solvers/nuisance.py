@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from zslcore.cache import cached, fingerprint
+from zslcore.cache import stage
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import slices, unit
 
@@ -33,22 +33,18 @@ class Examples:
 
     def clean(self, x: Tensor, neighbours: int) -> Tensor:
         """(m, d) Subtract from each sample the mean offset of its nearest examples."""
-        if not neighbours or not len(x):
-            return x
+        return _clean(self, x, neighbours) if neighbours and len(x) else x
 
-        def compute() -> Tensor:
-            offsets, out = self.samples - self.means[self.labels], torch.empty_like(x)
-            for rows in slices(len(x), len(offsets) // 2):
-                near = (x[rows] @ self.samples.T).topk(min(neighbours, len(offsets)), sorted=False).indices
-                out[rows] = unit(x[rows] - torch.nn.functional.embedding_bag(near, offsets, mode="mean"))
-            return out
 
-        if x.is_cuda:  # searching again is quicker there than copying the samples out to hash them
-            return compute()
-        return cached(("clean", fingerprint(x.numpy(), self.means.numpy(), neighbours)), compute)
+@stage
+def _clean(examples: Examples, x: Tensor, neighbours: int) -> Tensor:
+    offsets, out = examples.samples - examples.means[examples.labels], torch.empty_like(x)
+    for rows in slices(len(x), len(offsets) // 2):
+        near = (x[rows] @ examples.samples.T).topk(min(neighbours, len(offsets)), sorted=False).indices
+        out[rows] = unit(x[rows] - torch.nn.functional.embedding_bag(near, offsets, mode="mean"))
+    return out
 
 
 def cleaned(problem: Problem, neighbours: int = NEIGHBOURS) -> Problem:
     """Return the problem with its pool cleaned."""
-    pool = Examples.of(problem).clean(problem.pool, neighbours)
-    return replace(problem, pool=pool, key=fingerprint(problem.key, "clean", neighbours))
+    return replace(problem, pool=Examples.of(problem).clean(problem.pool, neighbours))

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore.cache import cached, fingerprint
-from zslcore.datasets.task import Task
+from zslcore.cache import stage
+from zslcore.datasets.task import Rows, Task
 from zslcore.features.spaces import Space, whiten
 from zslcore.tensors import group_means, unit
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Unit-length samples, centres and class vectors. The tensors are shared through the cache: do not change them.
+    """Unit-length samples, centres and class vectors.
 
     Parameters
     ----------
@@ -23,8 +24,8 @@ class Problem:
         The seen classes' means, as they are and at unit length.
     vectors : (S + U, A), seen classes first
     pool : (m, d)
-    train_key, class_key, key
-        Cache keys for work that reads the training samples; those and the class vectors; and the pool as well.
+    generalized
+        Whether the pool may hold samples of seen classes too.
     """
 
     space: Space
@@ -35,30 +36,14 @@ class Problem:
     vectors: Tensor
     pool: Tensor
     generalized: bool
-    train_key: str
-    class_key: str
-    key: str
 
     @classmethod
     def of(cls, task: Task, features: str, dimensions: int, shrinkage: float | None, device: torch.device) -> "Problem":
         """Fit the feature space on the task's training samples and move the task into it."""
-        options = (dimensions, shrinkage) if features == "whitened" else ()
-        train_key = fingerprint(task.train_key, options, str(device))
-
-        def fit_space() -> tuple[Space, Tensor, Tensor, Tensor]:
-            labels = torch.as_tensor(task.labels, device=device)
-            if features == "whitened":
-                space, train = whiten(task.train, labels, dimensions, shrinkage)
-            else:
-                space, train = Space(), Space()(task.train, device)
-            return space, train, labels, group_means(train, labels, task.n_seen)
-
-        space, train, labels, means = cached(("space", train_key), fit_space)
-        pool = cached(("pool", train_key, task.pool.key), lambda: space(task.pool, device))
-        vectors = unit(torch.tensor(task.vectors, dtype=torch.float32, device=device))
-        class_key = fingerprint(train_key, task.vectors)
-        key = fingerprint(class_key, task.pool.key, task.generalized)
-        return cls(space, train, labels, means, unit(means), vectors, pool, task.generalized, train_key, class_key, key)
+        whitening = (dimensions, shrinkage) if features == "whitened" else None
+        space, train, labels, means, centres = _seen_part(task.train, task.labels, whitening, str(device))
+        vectors, pool = _unit_vectors(task.vectors, str(device)), _moved(task.pool, space, str(device))
+        return cls(space, train, labels, means, centres, vectors, pool, task.generalized)
 
     @property
     def n_seen(self) -> int:
@@ -78,14 +63,44 @@ class Problem:
     @property
     def rivals(self) -> Tensor:
         """The seen centres that compete for the pool's samples: all in a generalized problem, else none."""
-        return self.seen_centres[: None if self.generalized else 0]
+        return self.seen_centres if self.generalized else self.seen_centres[:0]
 
     def gram(self) -> Tensor:
         """(d, d) X'X of the training samples."""
-        return cached(("gram", self.train_key), lambda: self.train.T @ self.train)
+        return _gram(self.train)
 
     def keeping(self, kept: Tensor) -> "Problem":
         """Return the problem with only the pool samples that the mask keeps."""
-        if kept.all():
-            return self
-        return replace(self, pool=self.pool[kept], key=fingerprint(self.key, kept.cpu().numpy()))
+        return self if kept.all() else replace(self, pool=self.pool[kept])
+
+    def without_pool(self) -> "Problem":
+        """Return what an inductive stage needs, so that its result serves every pool."""
+        return replace(self, pool=self.pool[:0], generalized=False)
+
+
+@stage
+def _seen_part(
+    samples: Rows, classes: np.ndarray, whitening: tuple[int, float | None] | None, device: str
+) -> tuple[Space, Tensor, Tensor, Tensor, Tensor]:
+    labels = torch.tensor(classes, device=device)
+    if whitening:
+        space, train = whiten(samples, labels, *whitening)
+    else:
+        space, train = Space(), Space()(samples, labels.device)
+    means = group_means(train, labels, int(classes.max()) + 1)
+    return space, train, labels, means, unit(means)
+
+
+@stage
+def _moved(samples: Rows, space: Space, device: str) -> Tensor:
+    return space(samples, torch.device(device))
+
+
+@stage
+def _unit_vectors(vectors: np.ndarray, device: str) -> Tensor:
+    return unit(torch.tensor(vectors, dtype=torch.float32, device=device))
+
+
+@stage
+def _gram(train: Tensor) -> Tensor:
+    return train.T @ train

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zslcore.cache import cached
+from zslcore.cache import stage
 from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.solvers import clustering, mixture, nuisance
@@ -48,6 +48,7 @@ def within_radius(problem: Problem, centres: Tensor) -> Tensor:
     return closest <= widest.max().sqrt() / 2
 
 
+@stage
 def explained(problem: Problem, seed: int, progress: Progress) -> Tensor:
     """(m,) Drop the samples that, in most of several runs, fall to a spare component which resembles no class."""
     problem, n_unseen = nuisance.cleaned(problem), len(problem.unseen_vectors)
@@ -69,10 +70,22 @@ def explained(problem: Problem, seed: int, progress: Progress) -> Tensor:
     return ~(suspect & (suspect.float().mean() > LEAST_SHARE))
 
 
-def related(problem: Problem, params: Mapping[str, Any], centres: Callable[[], Tensor], progress: Progress) -> Tensor:
+def rule(params: Mapping[str, Any]) -> str | None:
+    """Return the filter that these values of ``FILTER`` ask for, if any."""
+    return params["filter_rule"] if params["filter_unrelated"] else None
+
+
+def related(problem: Problem, rule: str | None, seed: int, centres: Callable[[], Tensor], progress: Progress) -> Tensor:
     """(m,) The pool samples to learn from. ``centres`` gives the synthetic unseen centres, if the rule needs them."""
-    if not params["filter_unrelated"] or not len(problem.pool):
+    if rule is None or not len(problem.pool):
         return torch.ones(len(problem.pool), dtype=torch.bool, device=problem.pool.device)
-    if params["filter_rule"] == "radius":
+    if rule == "radius":
         return within_radius(problem, torch.cat([centres(), problem.rivals]))
-    return cached(("explained", problem.key, params["seed"]), lambda: explained(problem, params["seed"], progress))
+    return explained(problem, seed, progress)
+
+
+def notes(kept: Tensor) -> tuple[str, ...]:
+    """Say so if a pool has samples but none is left to learn from."""
+    if len(kept) and not kept.any():
+        return ("No test sample seems to belong to an unseen class, so the result is inductive.",)
+    return ()

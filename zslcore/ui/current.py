@@ -11,16 +11,12 @@ from zslcore import experiments
 from zslcore.datasets import ChoiceNeeded, Dataset, load
 from zslcore.datasets.readers.store import stamp
 from zslcore.errors import ZslError
-from zslcore.experiments import Run, declared
-from zslcore.experiments.configuration import Configuration
+from zslcore.experiments import Run, Spec, declared
+from zslcore.experiments.spec import PEEKED
 from zslcore.methods import method_named
 from zslcore.progress import Progress
-from zslcore.settings import resolve
 from zslcore.ui import access, jobs, links, state, widgets
 from zslcore.ui.text import escape
-
-_LARGE, _HUGE = 10**7, 2 * 10**8  # numbers in a dataset's features
-_LONG_TRAINING = 400_000  # epochs times hidden units
 
 
 class _Request(NamedTuple):
@@ -41,7 +37,7 @@ def dataset_choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the choices that select a dataset, and drop those that only fitted the last one."""
     counts = {setting.name: None for setting in declared(method()) if setting.share_of}
     named = {**arguments, "source": access.dataset_name(str(arguments["source"]))}
-    return {**counts, "focus": None, "unrelated_fraction": None, **links.of_source(named)}
+    return {**counts, "focus": None, PEEKED.name: None, "unrelated_fraction": None, **links.of_source(named)}
 
 
 def method() -> str:
@@ -53,12 +49,12 @@ def method() -> str:
         return links.DEFAULT_METHOD
 
 
-def settings() -> dict[str, Any]:
-    """Return the chosen method's settings that the visitor has changed and that apply: keywords for ``run``."""
-    table = declared(method())
-    given = {setting.name: value for setting in table if (value := widgets.chosen(setting)) is not None}
-    values = resolve(table, given, method())
-    return {setting.name: given[setting.name] for setting in table if setting.name in given and setting.applies(values)}
+def spec() -> Spec:
+    """Return the description of the chosen run, without any changed setting that has no effect in it."""
+    name = method()
+    given = {setting.name: value for setting in declared(name) if (value := widgets.chosen(setting)) is not None}
+    active = Spec.of({}, name, given).active()
+    return Spec.of(source(), name, {key: value for key, value in given.items() if key in active})
 
 
 def opened(arguments: Mapping[str, Any], slot: str = "dataset") -> Dataset | ChoiceNeeded | None:
@@ -98,31 +94,22 @@ def dataset() -> Dataset:
     st.stop()
 
 
-def is_slow(data: Dataset, values: Mapping[str, Any]) -> bool:
-    """Say whether a fit with these values of all settings should wait for the Train button."""
-    network = values.get("epochs", 0) * values.get("hidden", 0) * (values.get("projection") == "network")
-    phantoms = values.get("learn_phantoms") or values.get("n_phantoms")
-    limit = _LARGE if phantoms else _HUGE
-    return values["recipe"] == "paper" or network > _LONG_TRAINING or data.features.size > limit
-
-
 def run(data: Dataset) -> Run | None:
     """Return the run of the chosen method and settings on ``data``.
 
     A quick fit, or the one that a link asks for, starts at once; a slow one waits for the Train button, which is drawn
     here, as are progress and errors. Meanwhile the visitor's previous run on this dataset is returned, or None.
     """
-    name, given = method(), settings()
-    configuration, visit = Configuration.of(name, given), st.session_state
-    key = ("run", data.fingerprint, repr(data.source), name, *configuration.settings.items())
+    wanted, visit = spec(), st.session_state
+    key = ("run", data.fingerprint, repr(data.source), wanted.method, *wanted.settings.items())
 
     def work(progress: Progress) -> Run:
-        result = experiments.run(data, name, progress=progress, **given)
+        result = experiments.run_spec(wanted, data, progress=progress)
         result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
         return result
 
-    request = _Request(data.fingerprint, key, work, f"Training {configuration.method.title}")
-    if "request" not in visit or jobs.known(key) or not is_slow(data, configuration.settings):
+    request = _Request(data.fingerprint, key, work, f"Training {wanted.kind.title}")
+    if "request" not in visit or jobs.known(key) or not wanted.model("cpu").is_slow(data.features.size):
         visit.request = request
     elif visit.request.key != key:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -141,19 +128,17 @@ def _train(request: _Request) -> None:
     st.session_state.request = request
 
 
-def open_in_explore(
-    name: str, values: Mapping[str, Any], arguments: Mapping[str, Any] | None = None, page: str = "explore"
-) -> None:
-    """Switch to a page with this method and settings, and the dataset of these ``load`` arguments if given."""
+def open_in_explore(wanted: Spec, page: str = "explore") -> None:
+    """Switch to a page that shows this run."""
     st.session_state.pop("request", None)
-    state.go(page, **(dataset_choices(arguments) if arguments else {}) | links.of_method(name, values))
+    state.go(page, **dataset_choices(wanted.source) | links.of_method(wanted))
 
 
 def save_button(result: Run) -> None:
     """Draw the button that adds a run to the visitor's saved runs."""
     folder, saving = access.runs_folder(), st.session_state.setdefault("saving", {})
     if st.button("Save run", icon=":material/bookmark_add:", help="Keep this run, to compare it or predict with it."):
-        saving[result.key] = experiments.store.new_path(result, folder)
+        saving[result.key] = experiments.store.new_path(result.record, folder)
     path = saving.get(result.key)
     if path and jobs.result("save", path, lambda progress: result.save(path, progress), "Saving"):
         st.toast(f"Saved as {escape(path.stem)}", icon=":material/check:")

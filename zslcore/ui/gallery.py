@@ -10,8 +10,9 @@ import streamlit as st
 from PIL import Image
 
 from zslcore.datasets import thumbnail
+from zslcore.evaluation.scoring import top_scores
 from zslcore.experiments import Run
-from zslcore.experiments.result import NONE_OF_THESE
+from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.plots import theme
 
 MOST_CARDS = 48
@@ -46,10 +47,9 @@ def cards(drawn: Sequence[str]) -> None:
 def samples(run: Run, positions: Sequence[int] | np.ndarray) -> None:
     """Show the first ``MOST_CARDS`` of these pool samples, with their classes, ticks or crosses, and top guesses."""
     shown = np.asarray(positions, dtype=int)[:MOST_CARDS]
-    candidates = len(run.classes) - (0 if run.generalized else run.n_seen)
-    best = run.model.scores(run.pool[shown], run.generalized).topk(min(_GUESSES, candidates))
+    best, guesses = top_scores(run.model, run.pool[shown], run.generalized, _GUESSES)
     drawn = []
-    for position, classes, scores in zip(shown, best.indices.tolist(), best.values.tolist(), strict=True):
+    for position, classes, scores in zip(shown, guesses.tolist(), best.tolist(), strict=True):
         truth, predicted = run.truth[position], run.predicted[position]
         if truth >= 0:
             mark, tint = ("✓", theme.GOOD) if truth == predicted else ("✗", theme.BAD)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from zslcore.experiments import declared
+from zslcore.experiments import Spec, declared
 from zslcore.methods import METHODS
 from zslcore.paths import home
 
@@ -44,11 +44,7 @@ def to_source(choices: Mapping[str, str]) -> dict[str, Any]:
     return source
 
 
-def of_method(method: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the choices that stand for a method with these settings, and the defaults for all others."""
-    choices: dict[str, Any] = {setting.name: None for name in METHODS for setting in declared(name)}
-    recipe = settings.get("recipe", "fast")
-    for setting in declared(method):
-        if setting.name in settings and settings[setting.name] != setting.default_in(recipe):
-            choices[setting.name] = settings[setting.name]
-    return choices | {"method": None if method == DEFAULT_METHOD else method}
+def of_method(spec: Spec) -> dict[str, Any]:
+    """Return the choices that stand for a description's method and settings, and the defaults for all others."""
+    defaults = {setting.name: None for name in METHODS for setting in declared(name)}
+    return defaults | spec.changed() | {"method": None if spec.method == DEFAULT_METHOD else spec.method}

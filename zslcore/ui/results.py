@@ -20,8 +20,8 @@ def clickable(drawn: go.Figure, key: str, on_click: Callable[[Any], object], alt
     """Show a figure, and pass the ``customdata`` of a clicked point to ``on_click``, which runs as a callback."""
 
     def selected() -> None:
-        for point in [point for point in st.session_state[key].selection.points if "customdata" in point][:1]:
-            data = point["customdata"]
+        if points := [point for point in st.session_state[key].selection.points if "customdata" in point]:
+            data = points[0]["customdata"]
             on_click(list(data.values()) if isinstance(data, Mapping) else data)
 
     widgets.figure(drawn, key, on_select=selected, selection_mode="points", alt=alt)

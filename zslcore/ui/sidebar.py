@@ -10,7 +10,7 @@ import streamlit as st
 
 from zslcore.datasets import Dataset
 from zslcore.datasets.builtin.playground import KNOBS
-from zslcore.experiments import EXPERIMENT, declared, suggest_clusters
+from zslcore.experiments import EXPERIMENT, Spec, suggest_clusters
 from zslcore.methods import METHODS
 from zslcore.methods.base import COMMON
 from zslcore.settings import Setting, assignments, resolve
@@ -82,9 +82,7 @@ def _knobs(source: str) -> None:
 
 def _carried(new: str) -> dict[str, Any]:
     """Return the choices for another method: it keeps the settings that mean the same to both."""
-    before = {(setting.name, setting.label, setting.default) for setting in declared(current.method())}
-    same = {setting.name for setting in declared(new) if (setting.name, setting.label, setting.default) in before}
-    return links.of_method(new, {name: value for name, value in current.settings().items() if name in same})
+    return links.of_method(current.spec().but(new))
 
 
 def _settings(data: Dataset, hide: Collection[str]) -> None:
@@ -93,11 +91,11 @@ def _settings(data: Dataset, hide: Collection[str]) -> None:
         st.selectbox(
             "Method",
             METHODS,
-            format_func=lambda key: getattr(METHODS[key], "title", key),
+            format_func=lambda key: METHODS[key].title,
             help=escape((METHODS[name].__doc__ or name).strip().splitlines()[0].replace("``", "")),
             **state.linked("method", name, links.DEFAULT_METHOD, _carried),
         )
-    values = resolve(declared(name), current.settings(), name)
+    values = current.spec().settings
     if "unrelated" not in data.roles and not values["unrelated_fraction"]:
         hide = {*hide, "unrelated_fraction"}
 
@@ -120,8 +118,8 @@ def _settings(data: Dataset, hide: Collection[str]) -> None:
             with st.expander(title, key=f"group-{title}"):
                 for setting in settings:
                     widgets.setting(setting, values["recipe"])
-    defaults = links.of_method(name, {})
-    untouched = not current.settings()
+    defaults = links.of_method(Spec.of({}, name, {}))
+    untouched = not current.spec().given
     st.button(
         "Reset settings",
         type="tertiary",

@@ -96,9 +96,9 @@ class Workers:
 
         try:
             job("", 0.0)
-            with self._lock:  # more torch threads than cores would spin, so the open jobs divide them
-                self._torch_threads = self._torch_threads or torch.get_num_threads()
-                torch.set_num_threads(max(self._torch_threads // len(self._open), 1))
+            # Every job has all the threads that the command has, so that any method rounds as it does there.
+            self._torch_threads = self._torch_threads or torch.get_num_threads()
+            torch.set_num_threads(self._torch_threads)
             return work(job)
         finally:
             with self._lock:

@@ -12,7 +12,6 @@ from zslcore import experiments, plots
 from zslcore.datasets import to_csv
 from zslcore.datasets.readers.store import stamp
 from zslcore.diagnosis import Comparison, compare, runs_table
-from zslcore.diagnosis.editing import PEEKED
 from zslcore.errors import ZslError
 from zslcore.experiments import Run, SavedRun, store
 from zslcore.plots.maps import SampleMap, is_ready
@@ -44,7 +43,7 @@ def invitation() -> None:
 
     def work(progress: Progress) -> list[str]:
         runs = [experiments.run("alphabets", name, generalized=True, progress=progress) for name in ("vcl", "wdvsc")]
-        return [run.save(store.new_path(run, folder), progress).stem for run in runs]
+        return [run.save(store.new_path(run.record, folder), progress).stem for run in runs]
 
     with st.container(border=True, height=320, horizontal_alignment="center", vertical_alignment="center"):
         st.subheader("No saved runs yet", anchor=False, text_alignment="center")
@@ -89,7 +88,7 @@ def _opened(path: Path, version: object) -> Run:
 def _title(name: str, entry: SavedRun) -> str:
     assert entry.record and entry.summary
     score = "" if (accuracy := entry.summary["unseen_accuracy"]) is None else f" · {accuracy:.1f}%"
-    return f"{name}{score}" + f" · {PEEKED}" * entry.record.class_vectors.endswith(PEEKED)
+    return " · ".join(filter(None, (f"{name}{score}", entry.record.caution)))
 
 
 def pair(saved: Mapping[str, SavedRun]) -> None:
@@ -161,19 +160,20 @@ def _differences(both: Comparison) -> None:
 
 
 def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
-    record = run.record
+    record, spec = run.record, run.record.spec
     st.subheader(f"Repeat {side.upper()}", anchor=False)
-    if record.source:
+    if spec.source:
         if access.classroom():  # visitors see a dataset's name, not the server's folders
-            record = replace(record, source={**record.source, "source": access.dataset_name(record.source["source"])})
+            source = {**spec.source, "source": access.dataset_name(spec.source["source"])}
+            record = replace(record, spec=replace(spec, source=source))
         st.code(record.command(), "bash", wrap_lines=True)
         st.code(record.python(), "python", wrap_lines=True)
     else:
         st.caption(f"No command repeats this run: its data ({escape(record.class_vectors)}) has no file.")
     with st.container(horizontal=True):
         for page in ("explore", "diagnose"):
-            if st.button(page.capitalize(), f"{page}-{side}", disabled=not record.source, help="Refit it there."):
-                current.open_in_explore(record.method, record.settings, record.source, page)
+            if st.button(page.capitalize(), f"{page}-{side}", disabled=not spec.source, help="Refit it there."):
+                current.open_in_explore(spec, page)
         if chart:
             about = "Each sample's and centre's place on the map. The camera on any figure saves it as SVG."
             results.download("Coordinates", f"map-{side}.csv", lambda: to_csv(plots.coordinates(run, chart)), about)

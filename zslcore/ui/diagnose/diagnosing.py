@@ -9,9 +9,8 @@ from zslcore import plots
 from zslcore.diagnosis import Diagnosis, agreement, diagnose, validation_accuracy
 from zslcore.diagnosis.findings import Finding
 from zslcore.experiments import Run
-from zslcore.experiments.planning import transferable
 from zslcore.plots.diagnostics import RANKINGS
-from zslcore.ui import current, gallery, jobs, links, results, state, widgets
+from zslcore.ui import gallery, jobs, links, results, state, widgets
 from zslcore.ui.text import escape
 
 _MATRIX_CLASSES = 25
@@ -59,10 +58,7 @@ def _finding(finding: Finding, run: Run, key: str) -> None:
 
 
 def _apply(run: Run, finding: Finding) -> None:
-    change = dict(finding.change)
-    method = change.pop("method", run.record.method)
-    kept = transferable(run.record.method, run.record.changed(), [method])
-    state.put(**links.of_method(method, kept | change))
+    state.put(**links.of_method(run.record.spec.but(**finding.change)))
 
 
 def overview(diagnosis: Diagnosis) -> None:
@@ -86,7 +82,8 @@ def overview(diagnosis: Diagnosis) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {"accuracy": "By accuracy", "shift": "By shift", "pull": "By hubness"}
         look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed"}
-        by = widgets.choice("rank", "Rank the classes", RANKINGS, widget=st.segmented_control, **look)
+        rankings = [name for name in RANKINGS if name != "shift" or run.model.uses_centres_]
+        by = widgets.choice("rank", "Rank the classes", rankings, widget=st.segmented_control, **look)
         notes = {
             "accuracy": "Click a bar to explain that class.",
             "shift": "The distance from the method's centre, or classifier, to the real centre, both at unit length.",
@@ -102,6 +99,7 @@ def overview(diagnosis: Diagnosis) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("The last columns are the points lost in each step; a negative number is a gain.")
         origin = {"method": run.record.method, "class_vectors": run.record.class_vectors}
+        origin |= {"caution": run.record.caution} if run.record.caution else {}
         results.downloads(diagnosis.classes.assign(**origin), "classes", ("shift", "pull"))
 
 
@@ -185,7 +183,7 @@ def without_labels(diagnosis: Diagnosis) -> None:
     with right:
         about = "The method is refitted with a share of the seen classes treated as unseen, and scored on them."
         st.subheader("Class-wise validation", anchor=False, help=about)
-        wanted = not current.is_slow(run.dataset, run.settings) if run.dataset else False
+        wanted = run.dataset is not None and not run.model.is_slow(run.dataset.features.size)
         if not (wanted or widgets.toggle("refit", "Refit to validate and compare", help="This takes a while.")):
             return
         score = jobs.result("validation", ("validation", run.key), lambda p: validation_accuracy(run, p), "Validating")

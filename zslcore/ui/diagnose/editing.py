@@ -7,8 +7,8 @@ import streamlit as st
 
 from zslcore import plots
 from zslcore.datasets import to_csv
+from zslcore.datasets.dataset import EDITED
 from zslcore.diagnosis import Diagnosis, WhatIf, what_if
-from zslcore.diagnosis.editing import PEEKED
 from zslcore.experiments import Run
 from zslcore.ui import current, jobs, mapping, results, state, widgets
 from zslcore.ui.diagnose import diagnosing
@@ -108,9 +108,8 @@ def view(diagnosis: Diagnosis) -> None:
         st.caption(f"{mapping.caption(run, chart)} Move a slider, and watch this class's square move.")
         if not changed:
             return
-        mark = PEEKED if result.second.record.class_vectors.endswith(PEEKED) else "edited"
-        if mark == PEEKED:
-            st.warning(f"These vectors were {PEEKED}, so the accuracy is optimistic.")
+        if result.second.record.class_vectors.endswith(EDITED):
+            st.warning(f"These vectors were {EDITED}, so the accuracy is optimistic.")
         with st.container(horizontal=True):
-            results.download("Edited table", f"classes {mark}.csv", lambda: to_csv(result.table()))
+            results.download("Edited table", "classes edited.csv", lambda: to_csv(result.table()))
             current.save_button(result.second)

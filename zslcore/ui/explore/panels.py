@@ -23,7 +23,7 @@ def _figure(drawn: go.Figure, key: str) -> None:
 def choose(run: Run) -> str:
     """Draw the choice among the panels that the run has."""
     offered = {
-        "Phantoms": hasattr(run.model, "weights_"),
+        "Phantoms": "phantoms" in run.model.shows,
         "Training": run.model.epochs_ is not None and len(run.model.epochs_) > 1,
         "Matching": run.model.coupling_ is not None,
         "Samples": True,
@@ -66,7 +66,7 @@ def _matching(run: Run) -> None:
 
 def _phantoms(run: Run, focus: str | None) -> None:
     _figure(plots.phantom_graph(run, focus), "phantoms")
-    joined = vars(run.model)["weights_"][run.n_seen :] > 0
+    joined = run.model.weights_[run.n_seen :] > 0
     cut = f" {MOST_CLASSES} of the classes are drawn; focus on any other." * (len(joined) > MOST_CLASSES)
     st.caption(f"Each class (left) is a mix of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}")
 

@@ -6,7 +6,6 @@ import streamlit as st
 
 from zslcore import experiments, plots
 from zslcore.experiments import Run
-from zslcore.methods import VCL
 from zslcore.plots import SampleMap
 from zslcore.plots.scatter import COLOURINGS, colourings
 from zslcore.progress import Progress
@@ -35,9 +34,9 @@ class View:
     @classmethod
     def of(cls, run: Run) -> "View":
         """Get the rest from jobs, drawing their progress here."""
-        key = (run.key, repr(run.record.source))
+        key = (run.key, repr(run.record.spec.source))
         history = jobs.result("history", ("history", key), lambda _: run.history, "Scoring the snapshots")
-        if type(run.model) is VCL:
+        if run.record.method == "vcl":
             jobs.forget("baseline")
             return cls(run, None, history is not None)
 
@@ -72,7 +71,7 @@ def scores(view: View) -> None:
     origin = [f"{run.settings[name]} {name}" for name in ("features", "recipe", "projection") if name in run.settings]
     origin += [f"split: {record.split}", f"class vectors: {record.class_vectors}"]
     st.caption(f"**{escape(run.model.title)}** · {escape(' · '.join(origin))}")
-    for note in record.notes:
+    for note in filter(None, (*record.notes, record.caution)):
         st.caption(escape(note))
     if "kept" in colourings(run):
         table = run.predictions().groupby("role")["kept"].agg(["sum", "size"])

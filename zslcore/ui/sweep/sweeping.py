@@ -13,9 +13,10 @@ from zslcore.cache import fingerprint
 from zslcore.datasets import Dataset
 from zslcore.errors import ZslError
 from zslcore.experiments import EXPERIMENTS, Sweep, declared, planning
+from zslcore.experiments.spec import PEEKED
 from zslcore.experiments.sweep_result import REPEATS
 from zslcore.methods import METHODS
-from zslcore.settings import Setting, resolve
+from zslcore.settings import Setting
 from zslcore.ui import current, jobs, results, state, widgets
 from zslcore.ui.text import escape, literal
 from zslcore.ui.workers import Job
@@ -47,10 +48,9 @@ def _values(setting: Setting, data: Dataset, name: str) -> list[Any]:
 
 
 def _sweepable() -> dict[str, Setting]:
-    table = declared(current.method())
-    values = resolve(table, current.settings(), current.method())
-    numbers_first = sorted(table, key=lambda setting: setting.kind not in (int, float))
-    return {s.name: s for s in numbers_first if s.applies(values) and s.name not in REPEATS}
+    active = current.spec().active().keys() - {*REPEATS, PEEKED.name}
+    numbers_first = sorted(declared(current.method()), key=lambda setting: setting.kind not in (int, float))
+    return {setting.name: setting for setting in numbers_first if setting.name in active}
 
 
 def varied() -> set[str]:
@@ -108,7 +108,7 @@ def plan(data: Dataset) -> Plan:
             st.subheader(escape(titles[preset]), anchor=False)
             listed = (f"**{escape(name)}**: {escape(', '.join(map(literal, vary[name])))}" for name in vary)
             st.caption("  \n".join([*listed, f"`zsl experiment {preset} DATASET` runs it at the command line."]))
-    held = planning.transferable(current.method(), current.settings(), vary.get("method", [current.method()]))
+    held = current.spec().shared_with(vary.get("method", [current.method()]))
     options = {name: value for name, value in held.items() if name not in vary}
     options |= {"repeats": seeds, "class_splits": splits, "folds": folds}
     return Plan("", vary, options | {"method": current.method()}) if preset == _OWN else Plan(preset, vary, options)
@@ -153,7 +153,7 @@ def _show(data: Dataset, name: str, wanted: Plan) -> None:
         if drawn_for is not job or not so_far or not job.watchers or time.monotonic() - since > _STILL_SECONDS:
             st.session_state.so_far = job, time.monotonic(), (so_far := job.partial)
         if so_far:
-            _figure(so_far, data, wanted)
+            _figure(so_far, wanted)
 
     if result := jobs.result("sweep", ("sweep", data.fingerprint, name), work, "Sweeping", meanwhile=unfinished):
         words, buttons = st.columns([4, 1], vertical_alignment="center")
@@ -161,12 +161,12 @@ def _show(data: Dataset, name: str, wanted: Plan) -> None:
             results.downloads(result.table, "sweep", result.varied)
         verdict = f"**{escape(result.verdict.capitalize())}.** " if result.best else ""
         words.markdown(f"{verdict}Click a point to open it in Explore.")
-        _figure(result, data, wanted)
+        _figure(result, wanted)
         table = result.table.astype({name: str for name in result.varied if result.table[name].dtype == object})
         results.table(table, "The mean and spread at each point", dict.fromkeys(result.varied, "%g"))
 
 
-def _figure(result: Sweep, data: Dataset, wanted: Plan) -> None:
+def _figure(result: Sweep, wanted: Plan) -> None:
     if not result.points.filter(like="accuracy").columns.any():
         st.info("There are no test labels, so only validation gives an accuracy; set Folds to 2 or more.")
         return
@@ -174,17 +174,13 @@ def _figure(result: Sweep, data: Dataset, wanted: Plan) -> None:
     visit = st.session_state
 
     def open_point(row: int) -> None:
-        visit.point = result.configuration(row), result.rows[row]
+        visit.point = result.specs[row]
 
     results.clickable(drawn, "sweep", open_point, "Validation and test accuracy at each point")
-    if "point" in visit:
-        (method, settings), row = visit.pop("point")
-        if settings["unrelated_fraction"] and "unrelated" not in data.roles:
-            st.toast("This preset made its own unrelated classes, so Explore cannot repeat its points.")
-        else:
-            encoded = row["class_vectors"] != data.vectors_name
-            source = current.source() | {"class_vectors": "names"} if encoded else None
-            current.open_in_explore(method, settings, source)
+    if spec := visit.pop("point", None):
+        if spec.source:
+            current.open_in_explore(spec)
+        st.toast("This preset made its own unrelated classes, so Explore cannot repeat its points.")
 
 
 def _published(wanted: Plan) -> None:

@@ -1,0 +1,61 @@
+"""A fitted method's scores for samples in its feature space, and the accuracy that follows from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zslcore.cache import cached_property
+from zslcore.evaluation import metrics
+from zslcore.tensors import slices
+
+if TYPE_CHECKING:
+    from zslcore.methods import Method
+
+
+@torch.no_grad()
+def _in_slices(model: "Method", x: Tensor, generalized: bool) -> Iterator[Tensor]:
+    x = model.as_scored(x)
+    for rows in slices(len(x), model.n_classes_):
+        scores = model._scores(x[rows])
+        if generalized:
+            scores[:, model.n_seen_ :] += model.bias_
+        else:
+            scores[:, : model.n_seen_] = -torch.inf
+        yield scores
+
+
+def all_scores(model: "Method", x: Tensor, generalized: bool) -> Tensor:
+    """(n, S + U) Calibrated scores; unless ``generalized``, the seen classes get -inf."""
+    return torch.cat(list(_in_slices(model, x, generalized)))
+
+
+def top_scores(model: "Method", x: Tensor, generalized: bool, top: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """(n, top) each: the best scores and their classes, in bounded memory; fewer if fewer classes are possible."""
+    top = min(top, model.n_classes_ if generalized else model.n_classes_ - model.n_seen_)
+    parts = [part.max(1, keepdim=True) if top == 1 else part.topk(top) for part in _in_slices(model, x, generalized)]
+    scores, classes = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
+    return scores, classes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scored:
+    """A fitted model, a pool (m, d) in its feature space, and each sample's true class (m,) or -1."""
+
+    model: "Method"
+    pool: Tensor
+    truth: np.ndarray
+
+    @cached_property
+    def best(self) -> tuple[np.ndarray, np.ndarray]:
+        """(m,) each: every sample's best score, and the class that has it."""
+        scores, classes = top_scores(self.model, self.pool, self.model.generalized_)
+        return scores[:, 0], classes[:, 0]
+
+    @cached_property
+    def accuracies(self) -> dict[str, float | None]:
+        """``unseen_accuracy``, ``seen_accuracy`` and ``harmonic_mean`` in per cent; None where one does not apply."""
+        return metrics.accuracies(self.truth, self.best[1], self.model.n_seen_)
