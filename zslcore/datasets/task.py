@@ -1,7 +1,7 @@
 """What a method is allowed to see: no test label, and no row order that could stand in for one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,10 +69,14 @@ class Task:
     train : (n, D)
     labels : (n,) in 0..S-1
     vectors : (S + U, A)
-        The S seen classes come first.
+        The S seen classes come first. There may be none.
     pool : (m, D)
     generalized
-        Whether the pool may hold samples of seen classes too.
+        Whether the pool may hold samples of seen classes, or of no listed class.
+    same_space
+        Whether the class vectors lie in the samples' space, as names do that the samples' encoder has read.
+    labelled, labelled_classes : (k, D), (k,) in S..S+U-1
+        The few labelled samples of unseen classes; None in a zero-shot task. They are not in the pool.
     """
 
     train: Rows
@@ -81,6 +85,14 @@ class Task:
     n_seen: int
     pool: Rows
     generalized: bool = False
+    same_space: bool = False
+    labelled: Rows | None = None
+    labelled_classes: np.ndarray | None = None
+
+    @property
+    def n_labelled(self) -> int:
+        """k, the number of labelled samples of unseen classes."""
+        return 0 if self.labelled is None else len(self.labelled)
 
     @property
     def n_unseen(self) -> int:
@@ -107,14 +119,15 @@ def make_task(dataset: Dataset, generalized: bool = False, unrelated_fraction: f
     order = np.argsort(dataset.row_hashes, kind="stable")
     train, test = order[dataset.train[order]], order[dataset.test[order]]
     seen, unseen = np.flatnonzero(dataset.roles == "seen"), np.flatnonzero(dataset.roles == "unseen")
-    _require_classes(len(seen), len(unseen))
+    given = train[dataset.sample_roles[train] == "unseen"]
+    train = train[dataset.sample_roles[train] == "seen"]
     if len(bare := np.setdiff1d(seen, dataset.labels[train])):
         raise ZslError(f"Seen class {dataset.classes[bare[0]]!r} has no training samples; make it unseen or add some.")
 
     notes = []
     roles = dataset.sample_roles[test]
     pool = test[(roles == "unseen") | (roles == "unlabelled") | ((roles == "seen") & generalized)]
-    if generalized and "unseen" in roles and "seen" not in roles:
+    if generalized and len(seen) and "unseen" in roles and "seen" not in roles:
         held = held_out(dataset.labels[train])
         train, pool = train[~held], np.concatenate([pool, train[held]])
         notes.append(f"The split has no seen test samples, so {held.sum():,} training samples were held out as such.")
@@ -134,9 +147,12 @@ def make_task(dataset: Dataset, generalized: bool = False, unrelated_fraction: f
     classes = np.concatenate([seen, unseen])
     numbering = np.full(len(dataset.classes) + 1, UNLABELLED)
     numbering[classes] = np.arange(len(classes))
-    train_rows, pool_rows = (Rows(dataset.features, dataset.row_hashes, rows) for rows in (train, pool))
-    labels = numbering[dataset.labels]
-    task = Task(train_rows, labels[train], dataset.class_vectors[classes], len(seen), pool_rows, generalized)
+    samples = Rows(dataset.features, dataset.row_hashes, np.arange(len(dataset.labels))).subset
+    labels, vectors = numbering[dataset.labels], dataset.class_vectors[classes]
+    task = Task(samples(train), labels[train], vectors, len(seen), samples(pool), generalized)
+    task = _placed(task, getattr(dataset, "same_space", False))
+    if len(given):
+        task = replace(task, labelled=samples(given), labelled_classes=labels[given])
     return task, Answers(pool, classes, labels[pool], tuple(notes))
 
 
@@ -149,7 +165,8 @@ def task_from_arrays(
     features: Any, labels: Any, class_vectors: Any, pool: Any = None, generalized: bool = False
 ) -> tuple[Task, np.ndarray]:
     """Make a task of the arguments of ``Method.fit``. Also return the label of each of the task's classes."""
-    features, labels = matrix(features, "The features"), as_array(labels)
+    features = matrix(features, "The features")
+    labels = np.full(len(features), UNLABELLED) if labels is None else as_array(labels)
     names, vectors = _named_vectors(class_vectors, labels)
     pool = features[:0] if pool is None else matrix(pool, "The pool's samples")
     if pool.shape[1] != features.shape[1]:
@@ -168,12 +185,12 @@ def task_from_arrays(
     rows = np.array([row_of[label] for label in given], dtype=np.int64)
     seen = np.unique(rows)
     classes = np.concatenate([seen, np.setdiff1d(np.arange(len(vectors)), seen)])
-    _require_classes(len(seen), len(classes) - len(seen))
 
     train = Rows.of(features[~unlabelled])
     order, numbers = train.order(), np.searchsorted(seen, rows)
     pool = Rows.of(np.concatenate([features[unlabelled], pool])).shuffled()
-    return Task(train.subset(order), numbers[order], vectors[classes], len(seen), pool, generalized), names[classes]
+    task = Task(train.subset(order), numbers[order], vectors[classes], len(seen), pool, generalized)
+    return _placed(task, one_encoder=False), names[classes]
 
 
 def _named_vectors(class_vectors: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -187,9 +204,20 @@ def _named_vectors(class_vectors: Any, labels: np.ndarray) -> tuple[np.ndarray, 
     return np.arange(len(vectors)) if names is None else np.array(names), vectors
 
 
-def _require_classes(seen: int, unseen: int) -> None:
-    if seen < 2 or not unseen:
-        raise ZslError(f"At least 2 seen classes and 1 unseen class are needed, not {seen} and {unseen}.")
+def _placed(task: Task, one_encoder: bool) -> Task:
+    """Decide whether the class vectors lie in the samples' space, and refuse a task that nothing can be learned of."""
+    widths = task.vectors.shape[1], task.pool.shape[1]
+    same_space = widths[0] == widths[1] and (one_encoder or not task.n_seen)
+    if not task.n_unseen:
+        raise ZslError("No class is unseen; at least one must be.")
+    if not task.n_seen and not same_space:
+        raise ZslError(
+            f"No class is seen, so the class vectors must lie in the samples' space, but they have {widths[0]:,} "
+            f"dimensions and the samples {widths[1]:,}; encode both with one model, or mark some classes as seen."
+        )
+    if task.n_seen == 1 and not same_space:
+        raise ZslError("Only 1 class is seen, and at least 2 are needed to learn what the class vectors mean.")
+    return replace(task, same_space=same_space)
 
 
 def held_out(labels: np.ndarray) -> np.ndarray:

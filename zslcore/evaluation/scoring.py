@@ -18,27 +18,30 @@ if TYPE_CHECKING:
 
 @torch.no_grad()
 def _in_slices(model: "Method", x: Tensor, generalized: bool) -> Iterator[Tensor]:
+    """Yield the calibrated scores of the classes that can be the answer: all, or only the unseen ones."""
     x = model.as_scored(x)
     for rows in slices(len(x), model.n_classes_):
-        scores = model._scores(x[rows])
         if generalized:
+            scores = model._scores(x[rows])
             scores[:, model.n_seen_ :] += model.bias_
+            yield scores
         else:
-            scores[:, : model.n_seen_] = -torch.inf
-        yield scores
+            yield model._unseen_scores(x[rows])
 
 
 def all_scores(model: "Method", x: Tensor, generalized: bool) -> Tensor:
     """(n, S + U) Calibrated scores; unless ``generalized``, the seen classes get -inf."""
-    return torch.cat(list(_in_slices(model, x, generalized)))
+    scores = torch.cat(list(_in_slices(model, x, generalized)))
+    return torch.nn.functional.pad(scores, (model.n_classes_ - scores.shape[1], 0), value=-torch.inf)
 
 
 def top_scores(model: "Method", x: Tensor, generalized: bool, top: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """(n, top) each: the best scores and their classes, in bounded memory; fewer if fewer classes are possible."""
-    top = min(top, model.n_classes_ if generalized else model.n_classes_ - model.n_seen_)
+    first = 0 if generalized else model.n_seen_
+    top = min(top, model.n_classes_ - first)
     parts = [part.max(1, keepdim=True) if top == 1 else part.topk(top) for part in _in_slices(model, x, generalized)]
     scores, classes = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
-    return scores, classes
+    return scores, first + classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)

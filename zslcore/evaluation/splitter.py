@@ -15,10 +15,17 @@ FEWEST_CLASSES = 4
 _LARGEST_SHARE = 1 / 3
 
 
+def why_no_validation(n_seen: int) -> str:
+    """Say why class-wise validation is impossible with so few seen classes; nothing if it is possible."""
+    if n_seen >= FEWEST_CLASSES:
+        return ""
+    return f"Class-wise validation needs at least {FEWEST_CLASSES} seen classes, and there are {n_seen}."
+
+
 def _hidden_classes(n_seen: int, share: float, count: int) -> Iterator[np.ndarray]:
     """Yield the classes that each fold hides. No class is hidden twice before every class has been once."""
-    if n_seen < FEWEST_CLASSES:
-        raise ZslError(f"Class-wise validation needs at least {FEWEST_CLASSES} seen classes, and there are {n_seen}.")
+    if reason := why_no_validation(n_seen):
+        raise ZslError(reason)
     size, order = max(2, round(share * n_seen)), np.random.default_rng(0).permutation(n_seen)
     for fold in range(count):
         yield np.sort(order.take(np.arange(fold * size, (fold + 1) * size), mode="wrap"))
@@ -68,13 +75,15 @@ def folds_of(task: Task, count: int = FOLDS) -> Iterator[Fold]:
 
     A fifth of every class that stays seen is held out of a fold's training samples, and joins a generalized pool.
     """
-    held, share = held_out(task.labels), min(task.n_unseen / len(task.vectors), _LARGEST_SHARE)
-    for hidden in _hidden_classes(task.n_seen, share, count):
+    hidings = list(_hidden_classes(task.n_seen, min(task.n_unseen / len(task.vectors), _LARGEST_SHARE), count))
+    held = held_out(task.labels)
+    for hidden in hidings:
         classes = np.concatenate([np.setdiff1d(np.arange(task.n_seen), hidden), hidden])
         labels, n_seen = np.argsort(classes)[task.labels], task.n_seen - len(hidden)
         unseen = labels >= n_seen
         train, test = ~unseen & ~held, unseen | held
         pool = test if task.generalized else unseen
         samples = task.train.subset
-        smaller = Task(samples(train), labels[train], task.vectors[classes], n_seen, samples(pool), task.generalized)
+        kind = (task.generalized, task.same_space)
+        smaller = Task(samples(train), labels[train], task.vectors[classes], n_seen, samples(pool), *kind)
         yield Fold(smaller, labels[pool], samples(test), labels[test])

@@ -109,6 +109,9 @@ class Method(Estimator):
     title: ClassVar[str]
     family: ClassVar[str] = ""
     transductive: ClassVar[bool] = False
+    needs_seen: ClassVar[bool] = True
+    needs_same_space: ClassVar[bool] = False
+    uses_labels: ClassVar[bool] = False
     settings: ClassVar[tuple[Setting, ...]] = ()
     loss_names: ClassVar[tuple[str, ...]] = ()
     shows: ClassVar[tuple[str, ...]] = ()
@@ -148,6 +151,15 @@ class Method(Estimator):
         """Say whether another method is this one or of its family."""
         return other is cls or (bool(cls.family) and other.family == cls.family)
 
+    @classmethod
+    def objection(cls, task: Task) -> str:
+        """Say why the method cannot be fitted to a task; nothing if it can."""
+        if cls.needs_seen and task.n_seen < 2:
+            return f"{cls.name} learns from seen classes, and there are {task.n_seen or 'none'}; use refine or cosine."
+        if cls.needs_same_space and not task.same_space:
+            return f"{cls.name} needs class vectors in the samples' space, as one encoder gives them; use refine."
+        return ""
+
     # What a method writes or overrides
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
@@ -157,6 +169,12 @@ class Method(Estimator):
     def _scores(self, x: Tensor) -> Tensor:
         """(n, S + U) Scores of samples that have been through ``as_scored``."""
         return x @ self.centres_.T if self.intercepts_ is None else torch.addmm(self.intercepts_, x, self.centres_.T)
+
+    def _unseen_scores(self, x: Tensor) -> Tensor:
+        """(n, U) The unseen classes' part of ``_scores``, for less work where those are plain dot products."""
+        if type(self)._scores is not Method._scores or self.intercepts_ is not None:
+            return self._scores(x)[:, self.n_seen_ :]
+        return x @ self.centres_[self.n_seen_ :].T
 
     def as_scored(self, x: Tensor) -> Tensor:
         """(n, d) Transformed samples as they are compared with the centres; a method may adjust them first."""
@@ -232,6 +250,8 @@ class Method(Estimator):
 
     def fit_task(self, task: Task, progress: Progress = silent) -> Self:
         """Fit without calibrating."""
+        if reason := self.objection(task):
+            raise ZslError(reason)
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         progress("Preparing the features", 0.0)
@@ -241,6 +261,8 @@ class Method(Estimator):
         self.class_labels_, self.columns_ = np.arange(self.n_classes_), []
         if self.transductive and not len(task.pool):
             self.notes_ += ("There are no test samples to learn from, so the result is inductive.",)
+        if task.n_labelled and not self.uses_labels:
+            self.notes_ += (f"{self.name} cannot learn from labelled samples of unseen classes; refine can.",)
         if self.isolated:
             self._fit_isolated(problem, progress)
         else:
