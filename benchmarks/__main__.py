@@ -52,7 +52,7 @@ def main():
     print(f"{platform.machine()}, {os.cpu_count()} cores{card}, PyTorch {torch.__version__}")
     with TemporaryDirectory() as home:
         os.environ["ZSL_HOME"] = home
-        zslcore.run("playground")  # fit times leave out imports
+        zslcore.run("playground", "wdvsc")  # fit times leave out imports
         for name in args.parts or [name for name in table if cuda or not name.startswith("gpu")]:
             frame = pd.DataFrame(list(table[name]()))
             print(f"\n{name}\n{frame.to_string(index=False, na_rep='', float_format='{:.2f}'.format)}", flush=True)

@@ -4,7 +4,7 @@ import gc
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 import torch
@@ -18,14 +18,31 @@ R = TypeVar("R")
 CHUNK_ELEMENTS = 2**22  # large tables are processed in slices of about this many numbers
 
 
+@cache
+def cuda_trouble() -> str:
+    """Say why a CUDA card that is present cannot be used; nothing if it can, or if there is none."""
+    if not torch.cuda.device_count():
+        return ""
+    try:
+        torch.ones(1, device="cuda").add_(1).item()
+    except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as error:
+        reason = " ".join(str(error).split()).split(". ")[0][:200].rstrip(".")
+        return f"CUDA cannot start ({reason})"
+    return ""
+
+
 def pick_device(name: str | torch.device = "auto") -> torch.device:
-    """Return the named device; ``auto`` is CUDA if there is one, else the CPU."""
-    present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    """Return the named device; ``auto`` is CUDA if it works, else the CPU."""
     wanted = str(name).lower()
-    wanted = {"auto": present[:2][-1], "cuda": "cuda:0"}.get(wanted, wanted)
-    if wanted not in present:
-        raise ZslError(f"There is no usable device {str(name)!r} on this machine; choose auto or {', '.join(present)}.")
-    return torch.device(wanted)
+    if wanted == "cpu":
+        return torch.device("cpu")
+    cards = [] if cuda_trouble() else [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if wanted == "auto":
+        return torch.device(cards[0] if cards else "cpu")
+    if wanted not in cards and not (wanted == "cuda" and cards):
+        problem = cuda_trouble() or f"There is no usable device {str(name)!r} on this machine"
+        raise ZslError(f"{problem}; choose {', '.join(['auto', 'cpu', *cards])}.")
+    return torch.device("cuda:0" if wanted == "cuda" else wanted)
 
 
 @contextmanager

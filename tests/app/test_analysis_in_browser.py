@@ -79,7 +79,7 @@ def test_what_if_moves_a_centre_survives_a_reload_and_marks_its_exports(visit):
 @pytest.mark.real_data
 def test_one_click_after_opening_cub_names_the_worst_class_and_the_reason(visit, real_data):
     v = visit("?dataset=cub-vgg&map=pca").click("Diagnose", "link")
-    diagnosis = zslcore.diagnose(zslcore.run(real_data / "cub-vgg"))
+    diagnosis = zslcore.diagnose(zslcore.run(real_data / "cub-vgg", "wdvsc"))
     expect(v.main).to_contain_text("Worst class")
     name, cause = re.search("“(.+?)” scores .*? is the (\\w+)", v.main.inner_text()).groups()
     worst = diagnosis.classes.set_index("class")

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import zslcore
 from zslcore import Cancelled, ZslError
 from zslcore.experiments.predicting import NONE_OF_THESE
+from zslcore.tensors import cuda_trouble
 
 DATA = zslcore.load("playground")
 FIXTURES = Path(__file__).parent / "saved"
@@ -74,8 +76,8 @@ def test_a_callback_stops_a_run_and_leaves_the_cache_usable():
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        zslcore.run(DATA, beta=0.123, progress=stop)
-    assert zslcore.run(DATA, beta=0.123).unseen_accuracy > 90
+        zslcore.run(DATA, "wdvsc", beta=0.123, progress=stop)
+    assert zslcore.run(DATA, "wdvsc", beta=0.123).unseen_accuracy > 90
 
 
 def test_the_python_lines_repeat_a_run():
@@ -133,3 +135,39 @@ def test_saving_replaces_nothing_but_a_run_and_only_when_it_finishes(tmp_path, m
     with pytest.raises(ZeroDivisionError):
         run.save(tmp_path / "run.zsl")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"classes.csv": b"mine", "run.zsl": before}
+
+
+def test_the_default_method_is_refine():
+    assert zslcore.run(DATA).record.method == "refine"
+
+
+DAMAGE = {
+    "NaN": lambda array: array * np.nan if array.dtype.kind == "f" else array[1:],
+    "shorter": lambda array: array[1:],
+    "narrower": lambda array: array[..., 1:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("method", ["refine", "wdvsc"])
+def test_any_damaged_array_of_a_saved_run_gives_one_sentence(tmp_path, method, damage):
+    arrays = dict(np.load(zslcore.run(DATA, method).save(tmp_path / "run.zsl")))
+    for name in arrays.keys() - {"header", "model.losses_", "model.class_labels_"}:
+        with (tmp_path / "damaged.zsl").open("wb") as file:
+            np.savez(file, **arrays | {name: DAMAGE[damage](arrays[name])})
+        with pytest.raises(ZslError, match=r"damaged\.zsl cannot be read as a saved run"):
+            zslcore.open_run(tmp_path / "damaged.zsl")
+
+
+def test_a_card_whose_cuda_cannot_start_is_passed_over_with_a_note(monkeypatch):
+    if torch.cuda.is_available():
+        pytest.skip("CUDA starts here")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    cuda_trouble.cache_clear()
+    try:
+        run = zslcore.run(DATA, "sae")
+        assert run.record.device == "cpu" and "so the CPU was used" in str(run)
+        with pytest.raises(ZslError, match="CUDA cannot start"):
+            zslcore.run(DATA, "sae", device="cuda")
+    finally:
+        cuda_trouble.cache_clear()

@@ -85,7 +85,7 @@ def test_training_replays_its_epochs_without_waiting_for_the_device(task):
 
 def test_threads_train_side_by_side_and_leave_no_memory_behind():
     def fit(seed):
-        return zslcore.run("playground", seed=seed).predicted.tolist()
+        return zslcore.run("playground", "wdvsc", seed=seed).predicted.tolist()
 
     alone = [fit(seed) for seed in range(8)]
     reserved = []

@@ -54,7 +54,9 @@ def test_rematching_gives_each_class_its_cluster_and_puts_spare_ones_last():
 
 
 def test_the_filter_drops_unrelated_samples_but_still_predicts_them():
-    plain, run = (zslcore.run("alphabets", unrelated_fraction=0.3, filter_unrelated=on) for on in (False, True))
+    plain, run = (
+        zslcore.run("alphabets", "wdvsc", unrelated_fraction=0.3, filter_unrelated=on) for on in (False, True)
+    )
     kept, strangers = run.model.kept_.cpu().numpy(), run.roles == "unrelated"
     assert strangers.mean() == pytest.approx(0.3, abs=0.001)
     assert kept[strangers].mean() < 0.5 < 0.85 < kept[~strangers].mean()

@@ -22,7 +22,7 @@ def register(subparsers: Any) -> None:
     command = partial(add_command, subparsers)
 
     run = command("run", _run)
-    add_fitting_arguments(run)
+    add_fitting_arguments(run, "refine")
     run.add_argument("--tune", action="store_true", help="choose settings by validation on the seen classes")
     run.add_argument("--vary", metavar="NAME=V1,V2", action="append", default=[], help="what --tune searches instead")
     run.add_argument("--save", metavar="FILE", nargs="?", const="", help="save the run; without FILE, for the app")
@@ -45,10 +45,12 @@ def register(subparsers: Any) -> None:
     add_dataset_arguments(command("suggest-k", _suggest_k))
 
 
-def add_fitting_arguments(parser: ArgumentParser, method: bool = True) -> None:
+def add_fitting_arguments(parser: ArgumentParser, method: str = "") -> None:
     add_dataset_arguments(parser)
     if method:
-        parser.add_argument("--method", default="wdvsc", help="one of zsl methods, or FILE.py:Class (default: wdvsc)")
+        parser.add_argument(
+            "--method", default=method, help=f"one of zsl methods, or FILE.py:Class (default: {method})"
+        )
     parser.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help="see zsl methods METHOD")
     parser.add_argument("--features", metavar="whitened|l2", help="the feature space (default: whitened)")
     parser.add_argument("--recipe", metavar="fast|paper", help="tuned or published defaults (default: fast)")

@@ -18,7 +18,7 @@ _EXPERIMENTS = "methods, generalized, unrelated, word-vectors, clusters, neighbo
 def register(subparsers: Any) -> None:
     """Add the commands."""
     sweep = add_command(subparsers, "sweep", _sweep)
-    add_fitting_arguments(sweep)
+    add_fitting_arguments(sweep, "wdvsc")
     sweep.add_argument(
         "--vary", metavar="NAME=V1,V2", action="append", default=[], help="a setting, or method, to vary"
     )
@@ -29,7 +29,7 @@ def register(subparsers: Any) -> None:
 
     experiment = add_command(subparsers, "experiment", _experiment)
     experiment.add_argument("name", metavar="NAME", help=_EXPERIMENTS)
-    add_fitting_arguments(experiment, method=False)
+    add_fitting_arguments(experiment)
     add_method_files(experiment)
     _add_sweep_arguments(experiment, folds=0)
     experiment.add_argument("--published", action="store_true", help="also show the paper's own figures")

@@ -223,8 +223,37 @@ class Run(Scored):
 def open_run(path: AnyPath, device: str = "auto") -> Run:
     """Open a saved run. It predicts, and draws its figures, without its dataset."""
     record, model, arrays = store.read(path, device)
-    stored: dict[str, Any] = {name: arrays.get(name) for name in _STORED}
-    run = Run(model, torch.tensor(arrays["pool"], device=model.device), record=record, **stored)
-    with reading(Path(path), "a saved run"):  # fail here, with the file's name, if the arrays do not fit each other
-        run.per_class()
+    with reading(Path(path), "a saved run"):
+        stored: dict[str, Any] = {name: arrays.get(name) for name in _STORED}
+        run = Run(model, torch.tensor(arrays["pool"], device=model.device), record=record, **stored)
+        _check_whole(run, arrays)
     return run
+
+
+def _check_whole(run: Run, arrays: Mapping[str, np.ndarray]) -> None:
+    """Raise, when a file is opened and not when a figure is drawn, if its parts do not fit each other."""
+    for name, array in arrays.items():
+        if array.dtype.kind == "f" and "losses_" not in name and not np.isfinite(array).all():
+            raise ValueError(f"its {name} holds NaN or infinity")
+    model, (samples, width), count = run.model, run.pool.shape, len(run.classes)
+    steps, clusters = (0 if part is None else len(part) for part in (model.epochs_, model.clusters_))
+    unseen = count - run.n_seen
+    shapes = dict.fromkeys(("truth", "rows", "roles", "sample_names", "model.kept_"), (samples,)) | {
+        "class_vectors": (count, len(run.record.attribute_names)),
+        "model.centres_": (count, width),
+        "model.intercepts_": (count,),
+        "model.snapshots_": (steps, unseen, width),
+        "model.snapshot_intercepts_": (steps, unseen),
+        "model.losses_": (steps, len(model.loss_names)),
+        "model.clusters_": (clusters, width),
+        "model.coupling_": (unseen, clusters),
+    }
+    for name, shape in shapes.items():
+        if name in arrays and arrays[name].shape != shape:
+            raise ValueError(f"its {name} has the shape {arrays[name].shape}, not {shape}")
+    if not 0 <= run.n_seen < count or not np.isin(run.truth, np.arange(-1, count)).all():
+        raise ValueError("its classes do not fit its labels")
+    trial = all_scores(model, model.transform(np.ones((1, model.n_features_in_))), generalized=True)
+    if trial.shape != (1, count) or trial.isnan().any() or np.isnan(model.threshold_ or 0):
+        raise ValueError("its model gives no scores")
+    run.per_class()

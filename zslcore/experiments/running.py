@@ -21,13 +21,14 @@ from zslcore.experiments.spec import EXPERIMENT, Spec, as_dataset
 from zslcore.experiments.validation import fit_and_score, grid, tuning_values, validate
 from zslcore.methods import Method
 from zslcore.progress import Progress, reporting
+from zslcore.tensors import cuda_trouble
 
 Tune = bool | Mapping[str, Sequence[Any]]
 
 
 def run(
     dataset: Dataset | AnyPath = "alphabets",
-    method: str | type[Method] = "wdvsc",
+    method: str | type[Method] = "refine",
     *,
     tune: Tune = False,
     device: str = "auto",
@@ -71,6 +72,9 @@ def run_spec(
         scored = fit_and_score(spec.model(device), task, answers.truth, report)
     if scored.pool.is_cuda:
         torch.cuda.synchronize(scored.pool.device)
+    notes = answers.notes + scored.model.notes_
+    if device == "auto" and cuda_trouble():
+        notes += (f"{cuda_trouble()}, so the CPU was used.",)
     record = Record(
         spec=spec,
         dataset=dataset.name,
@@ -83,7 +87,7 @@ def run_spec(
         encoder=dataset.encoder,
         fingerprint=dataset.fingerprint,
         pool_key=key_of(scored.pool),
-        notes=answers.notes + scored.model.notes_,
+        notes=notes,
         tuned=tuned,
         validation_accuracy=validation,
         fit_seconds=time.perf_counter() - start,
