@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 import zslcore
 from zslcore.plots import maps
@@ -12,5 +13,7 @@ if __name__ == "__main__":
     shutil.rmtree(maps.SHIPPED, ignore_errors=True)
     with TemporaryDirectory() as home:
         os.environ["ZSL_HOME"] = home
-        maps.sample_map(zslcore.run("alphabets", "vcl", device="cpu"), "tsne")
-        shutil.copytree(Path(home, "cache", "maps"), maps.SHIPPED)
+        run = zslcore.run("alphabets", "vcl", device="cpu")
+        points = maps.sample_map(run, "tsne").points
+    maps.SHIPPED.mkdir()
+    np.save(maps.SHIPPED / f"{maps.map_key(run, 'tsne', 2)}.npy", points)

@@ -138,22 +138,22 @@ def test_other_class_vectors_are_matched_by_name(xlsa, tmp_path):
 
 
 def test_converted_features_are_reused_until_the_file_changes(xlsa, home, monkeypatch):
-    monkeypatch.setattr(store, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(store, "LARGE_BYTES", 0)
     reads, read = [], reader.read_features
     monkeypatch.setattr(reader, "read_features", lambda path: reads.append(path) or read(path))
     folder = xlsa()
     assert load(folder).fingerprint == load(folder).fingerprint and len(reads) == 1
-    next(home.rglob("*.npy")).write_bytes(b"damaged")
+    next(home.rglob("*.arrays")).write_bytes(b"damaged")
     assert load(folder).features[0].tolist() == [0, 6] and len(reads) == 2
     assert load(xlsa(features=np.ones((2, 6)))).features[0].tolist() == [1, 1]
 
 
 def test_the_store_keeps_to_its_budget(xlsa, home, monkeypatch):
-    monkeypatch.setattr(store, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(store, "LARGE_BYTES", 0)
     monkeypatch.setattr(store, "BUDGET_BYTES", 2000)
     for scale in range(8):
         load(xlsa(features=np.full((2, 6), scale)))
-    assert 0 < sum(path.stat().st_size for path in home.rglob("*.np?")) <= 2000
+    assert 0 < sum(path.stat().st_size for path in home.rglob("*.arrays")) <= 2000
 
 
 @pytest.mark.real_data

@@ -1,8 +1,6 @@
 """The map of a run's samples. It is computed once, and centres are placed into it, so it holds still as they move."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,7 +11,7 @@ from zslcore.cache import fingerprint, stage
 from zslcore.datasets.readers import store
 from zslcore.errors import ZslError
 from zslcore.experiments import Run
-from zslcore.paths import BUNDLE, atomic, home
+from zslcore.paths import BUNDLE
 from zslcore.plots.embedding import TITLES, embed
 from zslcore.progress import Progress, reporting
 from zslcore.solvers import clustering
@@ -91,13 +89,10 @@ def map_key(run: Run, kind: str, dimensions: int) -> str:
     return f"{kind}-{fingerprint(run.record.pool_key, run.truth, dimensions, MOST_SAMPLES, __version__)}"
 
 
-def _files(key: str) -> list[Path]:
-    return [folder / f"{key}.npy" for folder in (home() / "cache" / "maps", SHIPPED)]
-
-
 def is_ready(run: Run, kind: str, dimensions: int = 2) -> bool:
     """Say whether ``sample_map`` would return at once."""
-    stored = any(file.is_file() for file in _files(map_key(run, kind, dimensions)))
+    key = map_key(run, kind, dimensions)
+    stored = store.holds("maps", key) or (SHIPPED / f"{key}.npy").is_file()
     return kind == "pca" or stored or _build.holds(*_arguments(run, kind, dimensions))
 
 
@@ -164,13 +159,10 @@ def _principal_axes(x: Tensor, count: int) -> Tensor:
 
 
 def _embedded(x: Tensor, kind: str, dimensions: int, key: str, progress: Progress) -> np.ndarray:
-    for file in _files(key):
-        with suppress(OSError, ValueError, EOFError):
-            if (points := np.load(file)).shape == (len(x), dimensions):
-                return points
+    if (shipped := SHIPPED / f"{key}.npy").is_file():
+        return np.load(shipped)
+    if kept := store.read("maps", key):
+        return kept["points"]
     points = embed(((x - x.mean(0)) @ _principal_axes(x, _REDUCED)).numpy(), kind, dimensions, progress)
-    with suppress(OSError):  # a full or read-only disk only costs time
-        with atomic(file := _files(key)[0]) as temporary:
-            np.save(temporary, points)
-        store.trim(file.parent)
+    store.write("maps", key, {"points": points})
     return points

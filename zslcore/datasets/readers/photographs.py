@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,7 +26,6 @@ from zslcore.datasets.readers.images import open_image, save_thumbnail
 from zslcore.datasets.readers.samples import from_lists
 from zslcore.datasets.splits import Unseen, choose_unseen
 from zslcore.errors import ZslError
-from zslcore.paths import atomic, home
 from zslcore.progress import Progress, reporting
 
 if TYPE_CHECKING:
@@ -76,7 +74,6 @@ def encode_photographs(
     If ``out`` is given, thumbnails are saved in that folder.
     """
     kept, features, thumbnails, unreadable = [], [], [], []
-    saved = home() / "cache" / "photographs"
     model = Path(encoder.record["model"])
     weights = [store.stamp(path) for path in sorted(model.glob("*.safetensors"))] if model.is_absolute() else []
     for start in range(0, len(paths), BATCH):
@@ -95,17 +92,13 @@ def encode_photographs(
             if out:
                 thumbnails.append(save_thumbnail(image, out, position))
         if prepared:
-            file = saved / f"{fingerprint(encoder.record, weights, contents)}.npy"
-            try:
-                features.append(np.load(file))
-            except (OSError, ValueError, EOFError):
-                features.append(encoder(prepared))
-                with suppress(OSError), atomic(file) as temporary:
-                    np.save(temporary, features[-1])
+            batch = fingerprint(encoder.record, weights, contents)
+            if (arrays := store.read("photographs", batch)) is None:
+                arrays = {"features": encoder(prepared)}
+                store.write("photographs", batch, arrays)
+            features.append(arrays["features"])
     if not kept:
         raise ZslError(unreadable[0] if len(paths) == 1 else f"No photograph could be read: {unreadable[0]}")
-    with suppress(OSError):
-        store.trim(saved)
     return Encoded(kept, np.concatenate(features), thumbnails, unreadable)
 
 
