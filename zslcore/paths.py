@@ -21,7 +21,7 @@ def home() -> Path:
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces ``path`` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid4().hex}.{path.name}")
+    temporary = path.with_name(f".{uuid4().hex}{path.suffix}")
     try:
         yield temporary
         temporary.replace(path)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from zslcore import __version__
 from zslcore.cli import app, data, diagnose, fitting, sweeping
 from zslcore.cli.commands import method_name
+from zslcore.cli.outputs import checked_outputs
 from zslcore.errors import ZslError
 
 
@@ -31,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             method_name(given)
         if getattr(args, "method", None):
             args.method = method_name(args.method)
-        args.handler(args)
+        with checked_outputs(args):
+            args.handler(args)
     except BrokenPipeError:  # the reader, such as head, has all that it wants
         return 0
     except (ZslError, OSError) as error:

@@ -4,16 +4,15 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import zslcore
 from zslcore.cli.commands import add_command, add_method_files, method_name
 from zslcore.cli.data import add_dataset_arguments, load_dataset
+from zslcore.cli.outputs import TABLE, Writer, add_output, deliver
 from zslcore.errors import ZslError
+from zslcore.outputs import RUN_SUFFIXES
 from zslcore.settings import assignments
-
-TABLE = "a .csv, .tsv, .xlsx or .parquet file"
 
 
 def register(subparsers: Any) -> None:
@@ -25,8 +24,7 @@ def register(subparsers: Any) -> None:
     add_fitting_arguments(run, "refine")
     run.add_argument("--tune", action="store_true", help="choose settings by validation on the seen classes")
     run.add_argument("--vary", metavar="NAME=V1,V2", action="append", default=[], help="what --tune searches instead")
-    run.add_argument("--save", metavar="FILE", nargs="?", const="", help="save the run; without FILE, for the app")
-    run.add_argument("--predictions", metavar="FILE", help=f"write each test sample's class to {TABLE}")
+    add_run_outputs(run, "the run")
 
     predict = command("predict", _predict)
     add_method_files(predict)
@@ -37,7 +35,7 @@ def register(subparsers: Any) -> None:
     predict.add_argument("--only-unseen", action="store_true", help="every sample belongs to an unseen class")
     predict.add_argument("--top", metavar="N", type=int, default=3, help="how many guesses to give (default: 3)")
     predict.add_argument("--device", default="auto", help="auto, cpu or cuda")
-    predict.add_argument("--out", metavar="FILE", help=f"{TABLE} (default: CSV on standard output)")
+    add_output(predict, "--out", help=f"{TABLE} (default: CSV on standard output)")
 
     methods = command("methods", _methods)
     methods.add_argument("method", metavar="METHOD", nargs="?", help="list this method's settings")
@@ -90,46 +88,33 @@ def varied_values(args: Namespace) -> dict[str, Any]:
     return vary
 
 
-def check_outputs(args: Namespace) -> None:
-    """Refuse a file that must not be written before the work is done, not after."""
-    from zslcore.experiments.store import check_target
-
-    for name in ("out", "predictions"):
-        if target := getattr(args, name, None):
-            if Path(target).is_dir():
-                raise ZslError(f"{target} is a folder; give --{name} a file's name.")
-            inputs = [getattr(args, option, None) for option in ("input", "class_vectors", "splits", "features_file")]
-            if folder := getattr(args, "dataset", None):
-                inputs += [*Path(folder).glob("classes.*"), *Path(folder).glob("samples*")]
-            if Path(target).exists() and any(
-                path and Path(path).exists() and Path(target).samefile(path) for path in inputs
-            ):
-                raise ZslError(f"{target} is one of the inputs; choose another name for --{name}.")
-    if getattr(args, "save", None):
-        check_target(args.save)
+def add_run_outputs(parser: ArgumentParser, which: str) -> None:
+    """Add the options that ``run_writers`` reads. ``which`` is the run, in words."""
+    add_output(parser, "--save", RUN_SUFFIXES, nargs="?", const="", help=f"save {which}; without FILE, for the app")
+    add_output(parser, "--predictions", help=f"write each test sample's class in {which} to {TABLE}")
 
 
-def store_run(result: "zslcore.Run", args: Namespace) -> None:
+def run_writers(result: "zslcore.Run", args: Namespace) -> list[Writer]:
+    """Return what writes the files that ``--predictions`` and ``--save`` ask for."""
+    writers: list[Writer] = []
     if args.predictions:
-        zslcore.datasets.write_table(result.predictions(), args.predictions)
+        writers.append(lambda: zslcore.datasets.write_table(result.predictions(), args.predictions))
     if args.save is not None:
-        print(f"Saved the run as {result.save(args.save or None)}", file=sys.stderr)
+        writers.append(lambda: print(f"Saved the run as {result.save(args.save or None)}", file=sys.stderr))
+    return writers
 
 
 def _run(args: Namespace) -> None:
     """Fit one method and score it."""
-    check_outputs(args)
     if args.vary and not args.tune:
         raise ZslError("--vary says what --tune searches; add --tune, or use zsl sweep.")
     settings, tune = given_settings(args), varied_values(args) or args.tune
     result = zslcore.run(load_dataset(args), args.method, tune=tune, device=args.device, **settings)
-    store_run(result, args)
-    print(json.dumps(result.summary()) if args.json else result)
+    deliver(json.dumps(result.summary()) if args.json else str(result), run_writers(result, args))
 
 
 def _predict(args: Namespace) -> None:
     """Classify new samples with a saved run."""
-    check_outputs(args)
     table = zslcore.open_run(args.run, args.device).predict(
         args.input,
         only_unseen=args.only_unseen,

@@ -1,5 +1,6 @@
 """Finding and opening a dataset's files."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,9 @@ from os import PathLike
 from pathlib import Path
 from uuid import uuid4
 
+from zslcore.datasets.export import is_result
 from zslcore.errors import Cancelled, ZslError
+from zslcore.outputs import check_input
 
 AnyPath = str | PathLike[str]
 
@@ -27,10 +30,23 @@ def hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
+def lies_within(path: Path, folder: Path) -> bool:
+    """Say whether ``path`` is in ``folder``, also once links are followed.
+
+    A path that is spelled as one outside is never handed to the system, which might wait on a device or a network
+    share to answer.
+    """
+    spelled = Path(os.path.abspath(path))  # noqa: PTH100 (unlike Path.resolve, it touches nothing)
+    if "\0" in str(path) or not spelled.is_relative_to(os.path.abspath(folder)):  # noqa: PTH100
+        return False
+    return Path(os.path.realpath(path)).is_relative_to(folder.resolve())
+
+
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into one sentence."""
+    """Turn whatever a library raises on a damaged file into one sentence. No output may replace what is read so."""
     try:
+        check_input(path)
         yield
     except (ZslError, Cancelled):
         raise
@@ -69,16 +85,22 @@ class Folder:
 
     def allowed(self, path: Path) -> Path:
         """Return ``path``, which the folder's contents led to, if it may be read."""
-        if self.confined and not path.resolve().is_relative_to(self.path.resolve()):
+        if self.confined and not lies_within(path, self.path):
             raise ZslError(f"{path.name} lies outside the folder {self.path.name}; copy it into the folder.")
         return path
 
     def files(self, *suffixes: str, stem: str = "") -> list[Path]:
-        """List the files with these suffixes whose names start with ``stem``, in any letter case."""
+        """List the files with these suffixes whose names start with ``stem``, in any letter case.
+
+        Predictions and tables of scores that were saved beside such files are passed over.
+        """
         with reading(self.path, "a folder"):
             named = [path for path in sorted(self.path.iterdir()) if path.suffix.lower() in suffixes]
             named = [path for path in named if path.name.lower().startswith(stem) and not hidden(path.name)]
-            return [self.allowed(path) for path in named if path.is_file()]
+            found = [path for path in named if self.allowed(path).is_file()]
+        if [path.stem.lower() for path in found] == [stem]:
+            return found
+        return [path for path in found if not is_result(path)]
 
     def file(self, name: AnyPath) -> Path:
         """Return the file that the caller named: one in this folder, or else a path of its own."""

@@ -22,7 +22,8 @@ from zslcore.experiments import state
 from zslcore.experiments.record import Record
 from zslcore.experiments.spec import Spec
 from zslcore.methods import METHODS, Method
-from zslcore.paths import atomic, home
+from zslcore.outputs import RUN_SUFFIXES, check_output, is_stream, writing
+from zslcore.paths import home
 
 FORMAT = 2
 SUFFIX = ".zsl"
@@ -41,8 +42,8 @@ def new_path(record: Record, folder: Path | None = None) -> Path:
 
 def check_target(path: AnyPath) -> Path:
     """Return the path if a run may be written there: only a saved run is ever replaced."""
-    path = Path(path).expanduser()
-    if path.exists() and not (path.is_file() and path.stat().st_size == 0):
+    path = check_output(path, RUN_SUFFIXES)
+    if not is_stream(path) and path.exists() and path.stat().st_size > 0:
         try:
             _header(path)
         except ZslError:
@@ -60,7 +61,7 @@ def write(path: Path, record: Record, summary: dict[str, Any], model: Method, po
     del described["spec"]
     header = json.dumps({"format": FORMAT, "record": described, "summary": summary, "model": values})
     arrays: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8), "pool": pool.cpu().numpy()}
-    with atomic(path) as temporary, temporary.open("wb") as file:
+    with writing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays, **own, **fitted)
 
 
