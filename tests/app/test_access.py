@@ -1,8 +1,10 @@
 """What a classroom's visitor can reach, and what ``zsl app`` refuses. No server is started."""
 
+import os
 import socket
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from streamlit import config
 
@@ -55,6 +57,23 @@ def test_a_visitor_opens_the_data_folder(classroom, app_test):
 def test_a_link_reaches_nothing_else(classroom, app_test, link):
     app = app_test("data", **{name: value.format(top=classroom) for name, value in link.items()})
     assert "classroom" in app.error[0].value and not app.dataframe
+
+
+@pytest.mark.parametrize("route", ["link", "table"])
+def test_a_path_outside_is_refused_without_being_touched(classroom, app_test, monkeypatch, route):
+    outside = str(classroom / "private" / "classes.csv")
+    touched = []
+    for name in ("stat", "lstat"):
+        real = getattr(os, name)
+        monkeypatch.setattr(os, name, lambda path, real=real, **more: touched.append(str(path)) or real(path, **more))
+    if route == "link":
+        app = app_test("data", dataset="animals", class_vectors=outside)
+    else:
+        samples = classroom / "lesson" / "animals" / "samples.csv"
+        pd.read_csv(samples).assign(image=outside).to_csv(samples, index=False)
+        app = app_test("data", dataset="animals")
+    assert app.error and any("animals" in path for path in touched)
+    assert not [path for path in touched if path.startswith(str(classroom / "private"))]
 
 
 def test_a_link_in_the_data_folder_is_not_followed_out_of_it(classroom, app_test):

@@ -1,5 +1,7 @@
 import io
+import socket
 import threading
+import time
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -7,7 +9,9 @@ import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
+from zslcore.cli import main as zsl
 from zslcore.datasets import available, fetch, fetched, load
+from zslcore.datasets.builtin import benchmarks
 from zslcore.errors import Cancelled, ZslError
 
 
@@ -21,8 +25,10 @@ def zipped(files):
 
 @pytest.fixture
 def server(home, xlsa, monkeypatch):
-    """Serve two small archives on the loopback interface. ``server.cut`` breaks the connection half way."""
+    """Serve two small archives on the loopback interface. Half way, ``server.cut`` breaks the connection, and
+    ``server.hang`` then keeps it open in silence."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    over = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -33,6 +39,8 @@ def server(home, xlsa, monkeypatch):
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[: len(body) // 2] if served.cut else body)
+            if served.hang:
+                over.wait(30)
 
         def log_message(self, *arguments):
             pass
@@ -43,8 +51,10 @@ def server(home, xlsa, monkeypatch):
         standard = {"standard_split/AWA2/att_splits.mat": (other / "att_splits.mat").read_bytes()}
         served.files = {"xlsa17.zip": zipped(main), "standard_split.zip": zipped(standard)}
         served.requests, served.cut, served.url = [], False, f"http://127.0.0.1:{served.server_port}"
+        served.hang = False
         threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
         yield served
+        over.set()
         served.shutdown()
 
 
@@ -80,6 +90,26 @@ def test_a_broken_download_installs_nothing_and_says_what_to_get(server, home, f
     with pytest.raises(ZslError, match=f"get {server.url}/xlsa17.zip by hand, put it in {home / 'downloads'}"):
         fetch("awa2", address=server.url)
     assert not fetched() and not stored_files(home)
+
+
+@pytest.mark.parametrize("fault", ["refused", "never answers", "falls silent"])
+def test_a_download_that_is_refused_or_hangs_ends_in_one_sentence_and_can_be_retried(
+    server, home, fault, monkeypatch, capsys
+):
+    monkeypatch.setattr(benchmarks, "_PATIENCE", 0.3)
+    with socket.socket() as mute:
+        mute.bind(("127.0.0.1", 0))
+        if fault == "never answers":
+            mute.listen()
+        server.cut = server.hang = fault == "falls silent"
+        address = server.url if server.hang else f"http://127.0.0.1:{mute.getsockname()[1]}"
+        start = time.monotonic()
+        assert zsl(["data", "fetch", "awa2", "--address", address]) == 1
+    assert time.monotonic() - start < 20
+    (sentence,) = capsys.readouterr().err.splitlines()
+    assert f"get {address}/xlsa17.zip by hand" in sentence and not stored_files(home)
+    server.cut = server.hang = False
+    assert zsl(["data", "fetch", "awa2", "--address", server.url]) == 0 and fetched() == ["awa2"]
 
 
 @pytest.mark.parametrize("moment", ["Downloading", "Unpacking"])

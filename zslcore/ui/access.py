@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from zslcore.datasets import IMAGE_MODEL, TEXT_MODEL, Entry, available
+from zslcore.datasets.files import lies_within
 from zslcore.errors import ZslError
 from zslcore.experiments import store
 from zslcore.ui import links
@@ -67,11 +68,12 @@ def dataset_name(source: str) -> str:
 def readable(path: str, *folders: Path) -> Path:
     """Return a path that the visitor gave, if they may read it. A relative one is sought in ``folders`` first."""
     roots = [root for root in (data_folder(), uploads_folder()) if root]
-    for candidate in [folder / path for folder in (*folders, *roots)] if path and "\0" not in path else []:
-        # Unlike Path.exists, os.path.exists takes any name.
-        if os.path.exists(candidate) and (  # noqa: PTH110
-            not classroom() or any(candidate.resolve().is_relative_to(root) for root in roots)
-        ):
+    candidates = [folder / path for folder in (*folders, *roots)] if path else []
+    if classroom():
+        candidates = [Path(os.path.normpath(candidate)) for candidate in candidates]  # so that no .. is walked
+        candidates = [candidate for candidate in candidates if any(lies_within(candidate, root) for root in roots)]
+    for candidate in candidates:
+        if os.path.exists(candidate):  # noqa: PTH110 (unlike Path.exists, it takes any name)
             return candidate.resolve()
     if classroom():
         raise ZslError(f"{path!r} is not among this classroom's data or your uploads; choose a dataset from the list.")

@@ -42,7 +42,10 @@ def serve(port: int | None = None, host: str = "127.0.0.1", data: str | None = N
         os.environ["ZSL_DATA"] = str(folder)
     free_port(host, port or 0)
     options = [f"--server.address={host}", "--browser.gatherUsageStats=false"]
-    options += [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * (not browser)
+    if port:
+        options.append(f"--server.port={port}")
+    if not browser:
+        options.append("--server.headless=true")
 
     from streamlit.web.cli import main
 

@@ -1,5 +1,6 @@
 """The server's start and end. It imports the heavy libraries while the browser is still loading the page."""
 
+import asyncio
 import gc
 import os
 import threading
@@ -48,7 +49,7 @@ def _announce() -> None:
     host = st.get_option("server.address") or "0.0.0.0"
     local = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     link = f"http://{local}:{st.get_option('server.port')}"
-    audience = f" It is a classroom, open to whoever can reach {host}." * visits.classroom()
+    audience = f" It is a classroom, open to whoever can reach {host}." if visits.classroom() else ""
     print(f"zslcore is at {link}; Ctrl-C stops it.{audience}", flush=True)
     if not st.get_option("server.headless"):
         threading.Timer(0.2, webbrowser.open, [link]).start()
@@ -61,6 +62,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         os.environ["HF_HUB_OFFLINE"] = "1"  # visitors use the models that are here, and download none
     _importer.start()
     _announce()
+    expiry = asyncio.create_task(visits.expire())
     yield
+    expiry.cancel()
     workers.close()
     visits.close()

@@ -1,21 +1,38 @@
 """A folder for each browser, which holds its uploads and, in a classroom, its datasets and runs."""
 
+import asyncio
 import secrets
 import threading
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import streamlit as st
-from cachetools import TTLCache
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import ASGIApp
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 _COOKIE = "zsl_visit"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
-_folders: TTLCache[str, TemporaryDirectory[str]] = TTLCache(1000, 3600)  # one is deleted with its last reference
+ALLOWANCE_BYTES = 2 * 10**9  # of all that a classroom's visit holds
+IDLE_SECONDS = 3600  # for which a visit outlasts its last open page
+
+
+@dataclass
+class _Visit:
+    folder: "TemporaryDirectory[str]"
+    sessions: set[str] = field(default_factory=set)  # Streamlit's names for the pages that used it
+    last_open: float = 0.0
+
+
+_visits: dict[str, _Visit] = {}
 _lock = threading.Lock()
 
 
@@ -25,22 +42,44 @@ def classroom() -> bool:
 
 
 def scratch() -> Path:
-    """Return this browser's own folder. In a classroom it outlasts a reload; it goes after an hour without use."""
-    visit = st.session_state.setdefault(
-        "visit", (classroom() and st.context.cookies.get(_COOKIE)) or secrets.token_hex()
-    )
+    """Return this browser's own folder. In a classroom it outlasts a reload."""
+    if "visit" not in st.session_state:
+        cookie = st.context.cookies.get(_COOKIE) if classroom() else None
+        st.session_state.visit = cookie or secrets.token_hex()
+    name = st.session_state.visit
     with _lock:
-        folder = st.session_state.get("scratch") or _folders.get(visit)
-        folder = folder or TemporaryDirectory(prefix="zsl-visit-", ignore_cleanup_errors=True)
-        st.session_state.scratch = _folders[visit] = folder
-    return Path(folder.name).resolve()
+        if name not in _visits:
+            _visits[name] = _Visit(TemporaryDirectory(prefix="zsl-visit-", ignore_cleanup_errors=True))
+        visit = _visits[name]
+        visit.last_open = time.monotonic()
+        if context := get_script_run_ctx():
+            visit.sessions.add(context.session_id)
+    return Path(visit.folder.name).resolve()
+
+
+async def expire() -> None:
+    """Keep deleting the folders of visits that have had no open page for ``IDLE_SECONDS``."""
+    while True:
+        await asyncio.sleep(IDLE_SECONDS / 60)
+        for visit in _take_idle():
+            await asyncio.to_thread(visit.folder.cleanup)
+
+
+def _take_idle() -> list[_Visit]:
+    now = time.monotonic()
+    with _lock:
+        for visit in _visits.values():
+            if any(map(runtime.get_instance().is_active_session, visit.sessions)):
+                visit.last_open = now
+        idle = [name for name, visit in _visits.items() if now - visit.last_open > IDLE_SECONDS]
+        return [_visits.pop(name) for name in idle]
 
 
 def close() -> None:
     """Delete the visits' folders."""
     with _lock:
-        while _folders:
-            _folders.popitem()[1].cleanup()
+        while _visits:
+            _visits.popitem()[1].folder.cleanup()
 
 
 async def _name_the_visit(request: Request, proceed: RequestResponseEndpoint) -> Response:
@@ -52,4 +91,14 @@ async def _name_the_visit(request: Request, proceed: RequestResponseEndpoint) ->
     return response
 
 
-MIDDLEWARE = (Middleware(BaseHTTPMiddleware, dispatch=_name_the_visit),)
+def _own_names_only(app: ASGIApp) -> ASGIApp:
+    """Outside a classroom, answer only to this machine's names for itself.
+
+    Any web site can point its own name at 127.0.0.1, and its pages could then use the app, and so read any file.
+    """
+    if classroom():
+        return app
+    return TrustedHostMiddleware(app, ["127.0.0.1", "localhost", "[::1]", *st.get_option("server.allowedHosts")])
+
+
+MIDDLEWARE = (Middleware(_own_names_only), Middleware(BaseHTTPMiddleware, dispatch=_name_the_visit))

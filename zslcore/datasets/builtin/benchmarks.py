@@ -19,6 +19,7 @@ from zslcore.progress import Progress, reporting
 ADDRESS = "https://datasets.d2.mpi-inf.mpg.de/xian/"
 FEATURES_FILE = "res101.mat"
 _MAIN, _STANDARD = "xlsa17.zip", "standard_split.zip"
+_PATIENCE = 30  # seconds of silence after which a download is given up
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,9 @@ def _obtain(file: str, address: str, progress: Progress) -> None:
 
     pooch.get_logger().setLevel("WARNING")
     url = f"{address.rstrip('/')}/{file}"
-    downloader = pooch.HTTPDownloader(progressbar=_Bar(f"Downloading {file}", progress), chunk_size=2**20, timeout=30)
+    downloader = pooch.HTTPDownloader(
+        progressbar=_Bar(f"Downloading {file}", progress), chunk_size=2**20, timeout=_PATIENCE
+    )
     try:
         downloads().mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=downloads(), prefix=".partial-") as scratch:

@@ -1,15 +1,18 @@
 """Unpacking zip files that may be damaged or hostile."""
 
 import stat
+import unicodedata
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
 from zslcore.datasets import limits
 from zslcore.datasets.files import AnyPath, existing, hidden, new_folder, reading
 from zslcore.errors import ZslError
+
+_UTF8_FLAG = 0x800
 
 
 def check_zip(path: Path, most_bytes: int) -> None:
@@ -23,6 +26,15 @@ def check_zip(path: Path, most_bytes: int) -> None:
         raise ZslError(f"{path.name} unpacks to over {limits.ARCHIVE_RATIO} times its size; unpack it yourself.")
 
 
+def _as_typed(entry: zipfile.ZipInfo) -> str:
+    """Return an entry's name. macOS and Linux write UTF-8 without saying so, and macOS parts accents from letters."""
+    name = entry.filename
+    if not entry.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):  # otherwise it really is in the format's own code page
+            name = name.encode("cp437").decode("utf-8")
+    return unicodedata.normalize("NFC", name)
+
+
 def unzip(path: AnyPath, destination: AnyPath, most_bytes: int | None = None) -> Path:
     """Unpack a zip file into a new folder, and return the folder inside it where the contents begin."""
     path = existing(path)
@@ -30,6 +42,7 @@ def unzip(path: AnyPath, destination: AnyPath, most_bytes: int | None = None) ->
     with new_folder(destination) as folder, reading(path, "a zip file"), zipfile.ZipFile(path) as archive:
         wanted: dict[str, zipfile.ZipInfo] = {}
         for entry in archive.infolist():
+            entry.filename = _as_typed(entry)
             name = PureWindowsPath(entry.filename)  # understands both kinds of slash
             if name.anchor or ".." in name.parts or stat.S_ISLNK(entry.external_attr >> 16):
                 raise ZslError(f"{path.name} holds {entry.filename!r}, which leads out of the archive; remove it.")

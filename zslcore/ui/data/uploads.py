@@ -10,33 +10,37 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from zslcore.cache import fingerprint
 from zslcore.datasets import limits, unzip
 from zslcore.datasets.files import hidden, new_folder
+from zslcore.datasets.readers.compressed import check_unpacked_size
 from zslcore.errors import ZslError
-from zslcore.ui import access, links
+from zslcore.ui import access, links, visits
 
 TABLES = ["csv", "tsv", "xlsx", "parquet"]
 CLASSROOM_MEGABYTES = 200  # of one file
-CLASSROOM_BYTES = 2 * 10**9  # of all that a visit holds
 
 
 def uploader(label: str, key: str, types: list[str] | None = None, many: Any = True, **more: Any) -> list[UploadedFile]:
     """Draw a place to drop files, and return those in it."""
     most = CLASSROOM_MEGABYTES if access.classroom() else None
     given: Any = st.file_uploader(label, types, many, key, max_upload_size=most, **more)
-    return given if many else [given] * (given is not None)
+    if given is None:
+        return []
+    return given if many else [given]
 
 
 def _room() -> int:
     """Return how many more bytes the visitor may store."""
     if not access.classroom():
         return limits.ARCHIVE_BYTES
-    return max(CLASSROOM_BYTES - sum(file.stat().st_size for file in access.scratch().rglob("*") if file.is_file()), 1)
+    held = sum(file.stat().st_size for file in access.scratch().rglob("*") if file.is_file())
+    return max(visits.ALLOWANCE_BYTES - held, 1)
 
 
 def store(files: Sequence[UploadedFile], *, unpack: bool = True) -> Path:
     """Write uploads into a folder of this visit, once, and return where the contents begin. A lone zip is unpacked."""
     folder = access.scratch() / "uploads" / fingerprint([file.file_id for file in files])
     if not folder.is_dir():
-        limits.within(sum(file.size for file in files), _room(), "This upload", "bytes")
+        room = _room()
+        limits.within(sum(file.size for file in files), room, "This upload", "bytes")
         with new_folder(folder) as written:
             for file in files:
                 name = PureWindowsPath(file.name)  # understands both kinds of slash
@@ -50,6 +54,8 @@ def store(files: Sequence[UploadedFile], *, unpack: bool = True) -> Path:
             if unpack and len(inside := list(written.iterdir())) == 1 and inside[0].suffix.lower() == ".zip":
                 unzip(inside[0], written / links.folder_name(inside[0].stem), _room())
                 inside[0].unlink()
+            if access.classroom():
+                check_unpacked_size(written, room)
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
         folder = inside[0]
     return folder
