@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A package index with another build of PyTorch, such as the small one without CUDA (see docs/install.md).
+TORCH_INDEX ?=
 
 .PHONY: run test lint
 
@@ -19,5 +21,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/%.done: %.txt requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -r $< -e .
+ifeq ($(TORCH_INDEX),)
+	@echo "Installing into .venv. On Linux, PyTorch with CUDA is a download of about 3 GB; docs/install.md has a smaller route."
+else
+	$(BIN)/python -m pip install --index-url '$(TORCH_INDEX)' -c requirements.txt torch
+endif
+	$(BIN)/python -m pip install -r $< -e .
 	touch $@
