@@ -8,9 +8,10 @@ from typing import Any
 import zslcore
 from zslcore.cli.commands import add_command, add_method_files
 from zslcore.cli.data import load_dataset
-from zslcore.cli.fitting import TABLE, add_fitting_arguments, check_outputs, given_settings, store_run, varied_values
+from zslcore.cli.fitting import add_fitting_arguments, add_run_outputs, given_settings, run_writers, varied_values
+from zslcore.cli.outputs import TABLE, add_output, deliver
 from zslcore.errors import ZslError
-from zslcore.paths import atomic
+from zslcore.outputs import TABLE_SUFFIXES, writing
 
 _EXPERIMENTS = "methods, generalized, unrelated, word-vectors, clusters, neighbors or distances"
 
@@ -23,8 +24,7 @@ def register(subparsers: Any) -> None:
         "--vary", metavar="NAME=V1,V2", action="append", default=[], help="a setting, or method, to vary"
     )
     sweep.add_argument("--tune", action="store_true", help="also vary what zsl run --tune searches")
-    sweep.add_argument("--save", metavar="FILE", nargs="?", const="", help="save the run that validation chooses")
-    sweep.add_argument("--predictions", metavar="FILE", help="write that run's predictions")
+    add_run_outputs(sweep, "the run that validation chooses")
     _add_sweep_arguments(sweep, folds=3)
 
     experiment = add_command(subparsers, "experiment", _experiment)
@@ -40,7 +40,7 @@ def _add_sweep_arguments(parser: ArgumentParser, folds: int) -> None:
     parser.add_argument("--class-splits", metavar="N", type=int, default=0, help="repeat over N random class splits")
     parser.add_argument("--folds", metavar="N", type=int, default=folds, help=f"validation folds (default: {folds})")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
-    parser.add_argument("--out", metavar="FILE", help=f"write the table to {TABLE}, or as LaTeX to a .tex")
+    add_output(parser, "--out", (*TABLE_SUFFIXES, ".tex"), help=f"write the table to {TABLE}, or as LaTeX to a .tex")
 
 
 def _sweep_options(args: Namespace) -> dict[str, Any]:
@@ -48,14 +48,20 @@ def _sweep_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names} | given_settings(args)
 
 
-def _report(result: "zslcore.Sweep", args: Namespace) -> None:
+def _write(result: "zslcore.Sweep", args: Namespace) -> None:
     if args.out and Path(args.out).suffix.lower() == ".tex":
-        with atomic(Path(args.out).expanduser()) as temporary:
+        with writing(args.out) as temporary:
             temporary.write_text(zslcore.experiments.to_latex(result.table, result.varied), encoding="utf-8")
     elif args.out:
         zslcore.datasets.write_table(result.table, args.out)
+
+
+def _report(result: "zslcore.Sweep", args: Namespace) -> None:
     table = json.loads(result.table.to_json(orient="records"))
-    print(json.dumps({"table": table, "chosen": result.best}) if args.json else result)
+    deliver(
+        json.dumps({"table": table, "chosen": result.best}) if args.json else str(result),
+        [lambda: _write(result, args)],
+    )
 
 
 def _sweep(args: Namespace) -> None:
@@ -63,7 +69,6 @@ def _sweep(args: Namespace) -> None:
     from zslcore.experiments import Spec, run_spec
     from zslcore.experiments.validation import tuning_values
 
-    check_outputs(args)
     vary, settings, keep = varied_values(args), given_settings(args), args.save is not None or args.predictions
     if keep and (not args.folds or args.class_splits or "class_split" in vary):
         raise ZslError(
@@ -75,12 +80,12 @@ def _sweep(args: Namespace) -> None:
     result = zslcore.sweep(dataset, args.method, vary, **_sweep_options(args))
     _report(result, args)
     if keep:
-        store_run(run_spec(result.specs[result.chosen.index[0]], dataset, args.device), args)
+        for write in run_writers(run_spec(result.specs[result.chosen.index[0]], dataset, args.device), args):
+            write()
 
 
 def _experiment(args: Namespace) -> None:
     """Repeat one of the papers' experiments on a dataset."""
-    check_outputs(args)
     _report(zslcore.experiment(args.name, load_dataset(args), **_sweep_options(args)), args)
     if args.published and not args.json:
         figures = zslcore.EXPERIMENTS[args.name].published()

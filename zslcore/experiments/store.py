@@ -22,7 +22,7 @@ from zslcore.experiments import state
 from zslcore.experiments.record import Record
 from zslcore.experiments.spec import Spec
 from zslcore.methods import METHODS, Method
-from zslcore.outputs import RUN_SUFFIXES, check_output, is_stream, writing
+from zslcore.outputs import RUN_SUFFIXES, check_output, guarding, is_stream, writing
 from zslcore.paths import home
 
 FORMAT = 2
@@ -42,13 +42,14 @@ def new_path(record: Record, folder: Path | None = None) -> Path:
 
 def check_target(path: AnyPath) -> Path:
     """Return the path if a run may be written there: only a saved run is ever replaced."""
-    path = check_output(path, RUN_SUFFIXES)
+    path = check_output(path)
     if not is_stream(path) and path.exists() and path.stat().st_size > 0:
         try:
-            _header(path)
+            with guarding(()):  # this look does not make the file an input
+                _header(path)
         except ZslError:
             raise ZslError(f"{path} exists and is not a saved run; choose another name.") from None
-    return path
+    return check_output(path, RUN_SUFFIXES)
 
 
 def write(path: Path, record: Record, summary: dict[str, Any], model: Method, pool: Tensor, own: state.Arrays) -> None:
