@@ -57,7 +57,7 @@ def encode(images: np.ndarray) -> np.ndarray:
     preprocessing = ImageEncoder(IMAGE_MODEL).record["preprocessing"] | {"do_resize": False}
     encoder = ImageEncoder({"model": IMAGE_MODEL, "preprocessing": preprocessing})
 
-    def prepare(image: np.ndarray) -> torch.Tensor:
+    def prepare(image: np.ndarray) -> dict[str, torch.Tensor]:
         return encoder.prepare(Image.fromarray(image).resize((ENCODED,) * 2, Image.Resampling.BILINEAR).convert("RGB"))
 
     batches = np.array_split(images, len(images) // 128)

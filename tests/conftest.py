@@ -28,6 +28,7 @@ def pytest_runtest_setup(item):
 def _private_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZSL_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("ZSL_PRECISION", "float32")  # so that every CPU encodes alike
         yield
 
 

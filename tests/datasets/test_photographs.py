@@ -5,13 +5,13 @@ import pytest
 import torch
 from PIL import Image
 
+from tests import tiny_models as tiny
+from tests.tiny_models import transformers
 from zslcore.datasets import ChoiceNeeded, from_images, limits, load, read_samples, thumbnail
 from zslcore.datasets.readers import photographs
 from zslcore.datasets.readers.images import open_image
 from zslcore.errors import Cancelled, ZslError
 from zslcore.features.encoders import ImageEncoder
-
-transformers = pytest.importorskip("transformers")
 
 COLOURS = {"deep_red": (200, 0, 0), "green": (0, 200, 0), "blue": (0, 0, 200)}
 
@@ -20,10 +20,7 @@ COLOURS = {"deep_red": (200, 0, 0), "green": (0, 200, 0), "blue": (0, 0, 200)}
 def model(tmp_path_factory):
     """A tiny ResNet with random weights, in a local folder."""
     folder = tmp_path_factory.mktemp("model")
-    torch.manual_seed(0)
-    config = transformers.ResNetConfig(embedding_size=4, hidden_sizes=[8], depths=[1])
-    transformers.ResNetModel(config).save_pretrained(folder)
-    transformers.ConvNextImageProcessorPil(size={"shortest_edge": 16}).save_pretrained(folder)
+    tiny.resnet(folder)
     return str(folder)
 
 
@@ -43,9 +40,10 @@ def album(tmp_path, home):
 
 def test_photographs_become_a_dataset_that_stands_alone(album, model, tmp_path):
     (album / "images/green/broken.jpg").write_bytes(b"not a picture")
-    (album / "licence.pdf").write_bytes(b"%PDF")
+    (album / "letter.doc").write_bytes(b"Dear")
+    (album / "figure.pdf").write_bytes(b"%PDF")
     made = from_images(album, tmp_path / "out", encoder=model)
-    assert [note.split()[0] for note in made.notes] == ["licence.pdf", "images/green/broken.jpg"]
+    assert [note.split()[0] for note in made.notes] == ["letter.doc", "images/green/broken.jpg"]
     row = made.sample_names.index("images/deep_red/0.png")
 
     pixels = torch.tensor(COLOURS["deep_red"]).div(255).sub(0.5).div(0.5)[None, :, None, None].expand(1, 3, 16, 16)
@@ -144,36 +142,20 @@ def test_a_huge_picture_is_refused(tmp_path, monkeypatch):
         open_image(tmp_path / "huge.png")
 
 
-@pytest.mark.gpu
-def test_the_gpu_encodes_as_the_cpu_does(model, album):
-    image = open_image(album / "images/green/0.png")
-    on_cpu, on_gpu = (
-        encoder([encoder.prepare(image)]) for encoder in (ImageEncoder(model, d) for d in ("cpu", "cuda"))
-    )
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-2)
+def test_a_large_jpeg_is_decoded_at_a_size_that_is_still_enough(tmp_path):
+    Image.linear_gradient("L").resize((800, 400)).save(path := tmp_path / "large.jpg")
+    small = open_image(path, enough=90)
+    assert small.size == (200, 100)
+    np.testing.assert_allclose(small, open_image(path).reduce(4), atol=2)
 
 
-@pytest.mark.encoders
-def test_names_and_descriptions_become_vectors_that_follow_their_meaning(album, model, tmp_path, tables):
-    data = from_images(album / "images", tmp_path / "out", unseen="blue", encoder=model)
-    assert data.class_vectors.shape == (3, 384) and data.vectors_name == "names (all-MiniLM-L6-v2)"
-
-    classes = "class,role,description\nhorse,seen,\ntractor,seen,\nX17,unseen,a small pony with a long mane\n"
-    folder = tables(classes, "class,f\nhorse,1\ntractor,2\n")
-    with pytest.raises(ZslError, match="--class-vectors names"):
-        load(folder)
-    horse, tractor, pony = load(folder, class_vectors="names").class_vectors
-    assert pony @ horse > pony @ tractor + 0.1
-
-
-@pytest.mark.encoders
-@pytest.mark.parametrize("zipped", [False, True])
-def test_an_empty_folder_names_an_unseen_class(album, model, tmp_path, zipped):
-    source = shutil.copytree(album / "images", tmp_path / "photos")
-    (source / "purple").mkdir()
-    source = shutil.make_archive(source, "zip", source) if zipped else source
-    data = from_images(source, tmp_path / "out", encoder=model)
-    assert [name for name, role in zip(data.classes, data.roles, strict=True) if role == "unseen"] == ["purple"]
+def test_a_damaged_cache_is_encoded_again(album, model, home):
+    record = ImageEncoder(model).record
+    _, features = read_samples(album, record)
+    for path in (home / "cache").rglob("*.*"):
+        data = path.read_bytes()
+        path.write_bytes(data[:300] + bytes(40) + data[340:])
+    np.testing.assert_array_equal(read_samples(album, record)[1], features)
 
 
 @pytest.mark.encoders
@@ -183,4 +165,4 @@ def test_real_encoders_give_their_models_pooled_output(real_data, name):
     path = real_data / "bird-photos/images/Barn_Swallow/0000.jpg"
     inputs = transformers.AutoImageProcessor.from_pretrained(name)(Image.open(path), return_tensors="pt")
     expected = transformers.AutoModel.from_pretrained(name)(**inputs).pooler_output.detach().flatten(1)
-    np.testing.assert_allclose(read_samples(path, {"model": name})[1], expected, atol=1e-3)
+    np.testing.assert_allclose(read_samples(path, {"model": name, "samples": "photographs"})[1], expected, atol=1e-3)

@@ -62,10 +62,12 @@ def register(subparsers: Any) -> None:
     images = command("from-images", _from_images)
     images.add_argument("folder", metavar="FOLDER", help="a folder or zip file with one folder a class")
     images.add_argument("--out", metavar="FOLDER", required=True, help="the new dataset's folder")
-    images.add_argument("--classes", metavar="FILE", help="a table of classes (default: classes.csv in FOLDER, if any)")
+    images.add_argument("--classes", metavar="FILE", help="a table of classes, or names (default: classes.csv)")
     images.add_argument("--unseen", metavar="NAME,...", help=_UNSEEN_HELP)
-    images.add_argument("--encoder", metavar="MODEL", help="a vision model's name or folder (default: ResNet-50)")
+    images.add_argument("--class-folders", metavar="outer|inner", help="which folders are the classes, if in doubt")
+    images.add_argument("--encoder", metavar="MODEL", help="a name or folder (default: ResNet-50; for names SigLIP)")
     images.add_argument("--text-encoder", metavar="MODEL", help="encodes the class names if there are no attributes")
+    images.add_argument("--template", metavar="TEXT", dest="templates", action="append", help="with {} for the name")
     images.add_argument("--device", help="auto, cpu or cuda")
 
     command("template", _template).add_argument("folder", metavar="FOLDER", help="a new folder")
@@ -92,7 +94,7 @@ def _from_images(args: Namespace) -> None:
     """Encode photographs as a dataset."""
     from zslcore.datasets import from_images
 
-    options = _given(args, "classes", "unseen", "encoder", "text_encoder", "device")
+    options = _given(args, "classes", "unseen", "class_folders", "encoder", "text_encoder", "templates", "device")
     dataset = _noted(from_images(args.folder, args.out, **options))
     print(f"Wrote {len(dataset.labels):,} photographs of {len(dataset.classes):,} classes to {args.out}.")
 

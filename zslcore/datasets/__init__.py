@@ -5,20 +5,21 @@ from zslcore.datasets.builtin.benchmarks import BENCHMARKS, fetch, fetched
 from zslcore.datasets.builtin.template import template_files, template_zip
 from zslcore.datasets.choices import ChoiceNeeded
 from zslcore.datasets.dataset import Dataset
-from zslcore.datasets.defaults import IMAGE_MODEL, TEXT_MODEL
+from zslcore.datasets.defaults import IMAGE_MODEL, JOINT_MODEL, TEXT_MODEL
 from zslcore.datasets.descriptions import with_text_vectors
 from zslcore.datasets.export import to_csv, write_table
 from zslcore.datasets.loading import Entry, available, load
+from zslcore.datasets.photo_sets import from_images
 from zslcore.datasets.readers.archives import unzip
 from zslcore.datasets.readers.folder import write_folder
 from zslcore.datasets.readers.images import thumbnail
 from zslcore.datasets.readers.inputs import read_samples
-from zslcore.datasets.readers.photographs import from_images
 from zslcore.datasets.report import Problem, Report, check
 
 __all__ = [
     "BENCHMARKS",
     "IMAGE_MODEL",
+    "JOINT_MODEL",
     "TEXT_MODEL",
     "ChoiceNeeded",
     "Dataset",

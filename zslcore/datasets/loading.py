@@ -10,7 +10,6 @@ from zslcore.datasets.builtin.alphabets import alphabets
 from zslcore.datasets.builtin.playground import playground
 from zslcore.datasets.choices import ChoiceNeeded
 from zslcore.datasets.dataset import Dataset
-from zslcore.datasets.defaults import TEXT_MODEL
 from zslcore.datasets.descriptions import with_text_vectors
 from zslcore.datasets.files import AnyPath, Folder, existing, hidden
 from zslcore.datasets.names import listed, suggestion
@@ -95,7 +94,7 @@ def load(
     if unseen is not None:
         dataset, arguments["unseen"] = choose_unseen(dataset, unseen), storable(unseen)
     if isinstance(class_vectors, str) and class_vectors.partition(":")[0] == "names":
-        model = class_vectors.partition(":")[2] or TEXT_MODEL
+        model = class_vectors.partition(":")[2] or None
         dataset = with_text_vectors(dataset, classes.describing(dataset) if classes else None, model)
         arguments["class_vectors"] = class_vectors
     elif class_vectors:

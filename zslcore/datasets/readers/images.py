@@ -1,6 +1,7 @@
 """Opening photographs, and the small pictures that pages show."""
 
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,11 @@ THUMBNAIL_SIDE = 160
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "PPM")  # not EPS, which runs a program
 
 
-def open_image(path: Path) -> Image.Image:
-    """Return a photograph upright and in RGB, with white behind whatever is transparent."""
+def open_image(path: Path, enough: int | None = None) -> Image.Image:
+    """Return a photograph upright and in RGB, with white behind whatever is transparent.
+
+    If ``enough`` pixels a side will do, a large JPEG is decoded at a half, a quarter or an eighth of its size.
+    """
     with reading(path, "a photograph"), warnings.catch_warnings(action="ignore"):
         if not path.is_file():
             raise ZslError(f"{path.name} is not a file; copy it again.")
@@ -26,6 +30,8 @@ def open_image(path: Path) -> Image.Image:
             raise ZslError(f"{path.name} is not a photograph in a known format; save it as JPEG or PNG.") from None
         with stored:
             limits.within(stored.width * stored.height, limits.PIXELS, path.name, "pixels", "scale it down")
+            if enough:
+                stored.draft(None, (enough, enough))
             image = ImageOps.exif_transpose(stored)
         if image.mode.startswith(("I", "F")):  # converting would clip what is deeper than 8 bits
             grey = np.asarray(image, dtype=np.float32)
@@ -36,6 +42,7 @@ def open_image(path: Path) -> Image.Image:
         return image.convert("RGB")
 
 
+@cache
 def _known_formats() -> set[str]:
     return set(Image.registered_extensions().values())
 
@@ -53,7 +60,7 @@ def thumbnail(dataset: Dataset, row: int, side: int = THUMBNAIL_SIDE) -> Image.I
     if stored is None:
         return None
     try:
-        return shrunk(open_image(stored) if isinstance(stored, Path) else Image.fromarray(stored), side)
+        return shrunk(open_image(stored, 2 * side) if isinstance(stored, Path) else Image.fromarray(stored), side)
     except ZslError:
         return None
 

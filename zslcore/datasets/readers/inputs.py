@@ -2,19 +2,17 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zslcore.datasets.files import AnyPath, Folder, existing
+from zslcore.datasets.files import AnyPath, existing
 from zslcore.datasets.names import key
 from zslcore.datasets.readers import tables
-from zslcore.datasets.readers.archives import unpacked
-from zslcore.datasets.readers.photographs import encode_photographs, find_photographs
+from zslcore.datasets.readers.photographs import read_photographs
 from zslcore.datasets.readers.samples import NUMPY_SUFFIXES, read_sample_file
 from zslcore.errors import ZslError
-from zslcore.progress import Progress, reporting
+from zslcore.progress import Progress
 
 
 def read_samples(
@@ -60,7 +58,7 @@ def read_samples(
             "give features made as the run's own were."
         )
     else:
-        names, features, notes = _from_photographs(path, encoder, device, progress, confine)
+        names, features, notes = read_photographs(path, encoder, device, progress, confine)
     for sentence in notes:
         note(sentence)
     if dimensions not in (None, features.shape[1]):
@@ -69,15 +67,3 @@ def read_samples(
             "give features made as the run's own were."
         )
     return names, features
-
-
-def _from_photographs(
-    path: Path, record: Mapping[str, Any], device: str, progress: Progress | None, confine: bool
-) -> tuple[list[str], np.ndarray, tuple[str, ...]]:
-    from zslcore.features.encoders import ImageEncoder
-
-    with unpacked(path) as top, reporting(progress) as report:
-        root, paths = (top, find_photographs(Folder(top, confine))) if top.is_dir() else (top.parent, [top])
-        encoded = encode_photographs(paths, root, ImageEncoder(record, device), report)
-    names = [paths[position].relative_to(root).as_posix() for position in encoded.kept]
-    return names, encoded.features, tuple(encoded.unreadable)
