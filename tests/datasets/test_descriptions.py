@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 
 from tests import tiny_models as tiny
 from zslcore.datasets import encoded, from_images, load, with_text_vectors
-from zslcore.datasets.descriptions import name_vectors
+from zslcore.datasets.descriptions import as_first_released, name_vectors
 from zslcore.datasets.readers import texts
 from zslcore.errors import ZslError
 from zslcore.features.encoders import MeanPooled, open_text_encoder
@@ -70,7 +70,7 @@ def test_a_model_whose_files_change_is_opened_again(tmp_path):
 
 def test_the_names_of_an_earlier_run_are_mean_pooled_in_one_batch(tables, tmp_path):
     tiny.bert(folder := tmp_path / "bert")
-    data = load(tables(), class_vectors=f"names:mean-pooled:{folder}")
+    data = load(**as_first_released({"source": tables(), "class_vectors": f"names:{folder}"}))
     np.testing.assert_array_equal(data.class_vectors, MeanPooled(str(folder))(data.classes))
     assert data.vectors_name == "names (bert)"
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -127,3 +128,11 @@ def _mean_pooled(names: Sequence[str], about: Mapping[int, str | Sequence[str]],
 
     phrases = [_phrase(name, about.get(position, "")) for position, name in enumerate(names)]
     return MeanPooled(located(model), device)(phrases)
+
+
+def as_first_released(source: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the arguments of ``load`` from a run of release 0.1, changed so that they encode names as it did."""
+    kind, _, model = str(source.get("class_vectors")).partition(":")
+    if kind != "names":
+        return source
+    return {**source, "class_vectors": f"names:{MEAN_POOLED}{model or TEXT_MODEL}"}
