@@ -1,13 +1,18 @@
-"""Opening a features file of AwA2's size, beside ``scipy.io.loadmat``. Run ``python benchmarks/loading.py``."""
+"""Opening a features file of AwA2's size beside ``scipy.io.loadmat``, and a large CSV beside ``pandas.read_csv``.
+
+Run ``python benchmarks/loading.py``.
+"""
 
 import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 SAMPLES, DIMENSIONS, CLASSES, SEEN, ATTRIBUTES = 37_322, 2_048, 50, 40, 85
+CSV_SAMPLES, CSV_FEATURES = 20_000, 512
 REPEATS = 3
 
 # Each opening has a process of its own, so that its peak memory is its own. Imports are outside the timed part.
@@ -70,5 +75,44 @@ def measure() -> list[dict]:
     return rows
 
 
+def measure_csv() -> list[dict]:
+    """Return a row for each way of writing the numbers: seconds on the clock, and on all cores together."""
+    import numpy as np
+    import pandas as pd
+
+    from zslcore.datasets import load
+
+    random = np.random.default_rng(0)
+    names = np.array([f"class {number}" for number in range(CLASSES)])
+    classes = pd.DataFrame(random.random((CLASSES, ATTRIBUTES))).add_prefix("a")
+    classes.insert(0, "class", names)
+    classes.insert(1, "role", np.where(np.arange(CLASSES) < SEEN, "seen", "unseen"))
+    samples = pd.DataFrame(random.standard_normal((CSV_SAMPLES, CSV_FEATURES), dtype=np.float32)).add_prefix("f")
+    samples.insert(0, "class", random.choice(names, CSV_SAMPLES))
+    rows = []
+    for digits, frame in (("all digits", samples), ("4 decimals", samples.round(4))):
+        with TemporaryDirectory() as scratch:
+            classes.to_csv(Path(scratch, "classes.csv"), index=False)
+            frame.to_csv(Path(scratch, "samples.csv"), index=False)
+            theirs = min(_timed(pd.read_csv, Path(scratch, "samples.csv")) for _ in range(REPEATS))
+            ours = min(_timed(load, Path(scratch)) for _ in range(REPEATS))
+        rows.append(
+            {
+                "file": f"{CSV_SAMPLES:,} x {CSV_FEATURES} CSV, {digits}",
+                "read_csv_seconds": round(theirs[0], 3),
+                "load_seconds": round(ours[0], 3),
+                "ratio": round(ours[0] / theirs[0], 2),
+                "cpu_ratio": round(ours[1] / theirs[1], 2),
+            }
+        )
+    return rows
+
+
+def _timed(read, path: Path) -> tuple[float, float]:
+    start, start_cpu = time.perf_counter(), time.process_time()
+    read(path)
+    return time.perf_counter() - start, time.process_time() - start_cpu
+
+
 if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))
+    print(json.dumps([*measure(), *measure_csv()], indent=2))

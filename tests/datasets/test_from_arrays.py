@@ -56,7 +56,6 @@ def test_a_class_without_labelled_samples_is_unseen_and_says_so():
         (([[1], [2, 3]], LABELS, VECTORS), "same length"),
         ((X, [0, 1, 3, 1], VECTORS), "count from 0 to 2"),
         ((X, LABELS, VECTORS | {"zebra": [1, np.nan]}), "NaN or infinity for class 3"),
-        ((X, None, VECTORS), "no labels"),
     ],
 )
 def test_wrong_arrays_are_named(arguments, message):

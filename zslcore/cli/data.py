@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zslcore.cli.commands import add_command
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from zslcore.datasets import Dataset
 
 _UNSEEN_HELP = "the unseen classes, or random:COUNT or random:COUNT:SEED to draw them"
+_READING = ("encoding", "ignore", "columns", "sheet")
+_FILES = ("splits", "class_vectors", "features_file", "classes_file", "classes_sheet", "unseen", "labels")
 
 
 def add_dataset_arguments(parser: ArgumentParser) -> None:
@@ -19,9 +22,29 @@ def add_dataset_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET", help="alphabets, playground, a fetched benchmark or a folder")
     group = parser.add_argument_group("data")
     group.add_argument("--splits", metavar="FILE", help="another split file, or a benchmark's split by name")
-    group.add_argument("--class-vectors", metavar="FILE", help="a table of other class vectors, or 'names' to encode")
-    group.add_argument("--features-file", metavar="FILE", help="which features or samples file, if there are several")
-    group.add_argument("--unseen", metavar="NAME,...", help=_UNSEEN_HELP)
+    group.add_argument("--class-vectors", metavar="FILE", help="a file of other class vectors, or 'names' to encode")
+    group.add_argument("--features-file", metavar="FILE", help="which file holds the samples, if it is not clear")
+    group.add_argument("--classes-file", metavar="FILE", help="which file holds the classes, if it is not classes.csv")
+    group.add_argument("--classes-sheet", metavar="NAME", help="which sheet of a workbook holds the classes")
+    group.add_argument("--unseen", metavar="NAME,...", help=f"{_UNSEEN_HELP}; also all, or a .txt file of names")
+    group.add_argument("--labels", metavar="FILE", help="a table of sample and class: test samples to learn from")
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: ArgumentParser) -> None:
+    """Add the options that ``reading_options`` reads."""
+    group = parser.add_argument_group("reading tables")
+    add_list = partial(group.add_argument, action="append")
+    group.add_argument("--encoding", metavar="NAME", help="of text that is not UTF-8, such as windows-1252 or gbk")
+    add_list("--ignore", metavar="COLUMN,...", help="columns to leave out; * stands for anything")
+    add_list("--columns", metavar="COLUMN=ROLE,...", help="what columns are: feature, class, split, sample, text, ...")
+    group.add_argument("--sheet", metavar="NAME", help="which sheet of a workbook holds the samples")
+
+
+def reading_options(args: Namespace) -> dict[str, Any]:
+    """Return the arguments of ``load`` and ``new_samples`` that say how to read tables."""
+    given = _given(args, *_READING)
+    return {name: ",".join(value) if isinstance(value, list) else value for name, value in given.items()}
 
 
 def load_dataset(args: Namespace) -> "Dataset":
@@ -32,7 +55,7 @@ def load_dataset(args: Namespace) -> "Dataset":
 def _load(args: Namespace) -> "Dataset":
     from zslcore.datasets import load
 
-    return load(args.dataset, **_given(args, "splits", "class_vectors", "features_file", "unseen"))
+    return load(args.dataset, **_given(args, *_FILES), **reading_options(args))
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:
@@ -52,7 +75,9 @@ def register(subparsers: Any) -> None:
 
     command = partial(add_command, commands)
 
-    add_dataset_arguments(command("check", _check))
+    check = command("check", _check)
+    add_dataset_arguments(check)
+    check.add_argument("--remember", action="store_true", help="keep these options in the folder's dataset.json")
 
     fetch = command("fetch", _fetch)
     fetch.add_argument("name", metavar="NAME", help="awa1, awa2, cub, sun, apy or all; they share one 879 MB download")
@@ -76,9 +101,17 @@ def register(subparsers: Any) -> None:
 def _check(args: Namespace) -> None:
     """Show a dataset's classes, counts and problems."""
     from zslcore.datasets import check
+    from zslcore.datasets.readers.folder import keep_answers
 
-    report = check(_load(args))
+    dataset = _load(args)
+    report = check(dataset)
     print(report)
+    if args.remember:
+        folder = Path(dataset.source["source"])
+        if not folder.is_absolute():
+            raise ZslError(f"{args.dataset} has no folder of its own in which to remember options.")
+        kept = ", ".join(f"--{name.replace('_', '-')}" for name in keep_answers(folder, dataset.source))
+        print(f"Remembered in dataset.json: {kept or 'nothing'}.")
     if not report.usable:
         raise ZslError(next(problem.message for problem in report.problems if problem.level == "error"))
 

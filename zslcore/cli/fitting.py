@@ -8,7 +8,7 @@ from typing import Any
 
 import zslcore
 from zslcore.cli.commands import add_command, add_method_files, method_name
-from zslcore.cli.data import add_dataset_arguments, load_dataset
+from zslcore.cli.data import add_dataset_arguments, add_reading_arguments, load_dataset, reading_options
 from zslcore.cli.outputs import TABLE, Writer, add_output, deliver
 from zslcore.errors import ZslError
 from zslcore.outputs import RUN_SUFFIXES
@@ -36,6 +36,8 @@ def register(subparsers: Any) -> None:
     predict.add_argument("--top", metavar="N", type=int, default=3, help="how many guesses to give (default: 3)")
     predict.add_argument("--device", default="auto", help="auto, cpu or cuda")
     add_output(predict, "--out", help=f"{TABLE} (default: CSV on standard output)")
+    predict.add_argument("--header", choices=("yes", "no"), help="whether a first row such as 1,2,3 holds titles")
+    add_reading_arguments(predict)
 
     methods = command("methods", _methods)
     methods.add_argument("method", metavar="METHOD", nargs="?", help="list this method's settings")
@@ -120,6 +122,8 @@ def _predict(args: Namespace) -> None:
         only_unseen=args.only_unseen,
         top=args.top,
         note=lambda text: print(f"Note: {text}", file=sys.stderr),
+        header=None if args.header is None else args.header == "yes",
+        **reading_options(args),
     )
     zslcore.datasets.write_table(table, args.out or sys.stdout)
 

@@ -1,6 +1,5 @@
 """Datasets: one reader a format, the built-in sets and the downloads."""
 
-from zslcore.datasets.assemble import from_arrays
 from zslcore.datasets.builtin.benchmarks import BENCHMARKS, fetch, fetched
 from zslcore.datasets.builtin.template import template_files, template_zip
 from zslcore.datasets.choices import ChoiceNeeded
@@ -9,11 +8,12 @@ from zslcore.datasets.defaults import IMAGE_MODEL, JOINT_MODEL, TEXT_MODEL
 from zslcore.datasets.descriptions import with_text_vectors
 from zslcore.datasets.export import to_csv, write_table
 from zslcore.datasets.loading import Entry, available, load
+from zslcore.datasets.memory import from_arrays
 from zslcore.datasets.photo_sets import from_images
 from zslcore.datasets.readers.archives import unzip
 from zslcore.datasets.readers.folder import write_folder
 from zslcore.datasets.readers.images import thumbnail
-from zslcore.datasets.readers.inputs import read_samples
+from zslcore.datasets.readers.inputs import new_samples, read_samples
 from zslcore.datasets.report import Problem, Report, check
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "from_arrays",
     "from_images",
     "load",
+    "new_samples",
     "read_samples",
     "template_files",
     "template_zip",

@@ -10,11 +10,14 @@ import numpy as np
 import xxhash
 
 from zslcore.cache import cached_property, fingerprint
+from zslcore.datasets.choices import Column
 from zslcore.display import card
 from zslcore.errors import ZslError, first_true
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from zslcore.datasets.labels import Labels
 
 ROLES = ("seen", "unseen", "unrelated")
 UNLABELLED = -1
@@ -43,19 +46,29 @@ class Dataset:
     class_vectors : (C, A) float32
         Attributes or embeddings. The rows of unrelated classes are never read.
     train, test : (N,) bool
-        Training samples belong to seen classes. A sample in neither is left out.
+        A training sample belongs to a seen class, or is a labelled sample of an unseen one. A sample in neither is
+        left out.
     sample_names : N names, optional
+        They may repeat.
     images : (N, height, width[, 3]) uint8, or N paths (None where a sample has no image), optional
     split_name, vectors_name
         What results call the split and the class vectors.
     source
         The arguments with which ``load`` opens this dataset again. A changed copy has none, since it has no file.
     encoder
-        The model and preprocessing that turned photographs into ``features``, as JSON values.
+        The models that made ``features`` from photographs or texts, and ``class_vectors`` from names, as JSON values.
     feature_names
         The titles of the feature columns, if the samples came as a table.
     notes
         What reading the files left out or assumed, one sentence each.
+    same_space
+        Whether one encoder made both the features and the class vectors.
+    texts : N texts, optional
+        The samples themselves, if they are texts.
+    file_rows : N numbers, optional
+        Each sample's row in its file, as a spreadsheet counts them.
+    columns
+        What each column of the files was taken for.
     """
 
     name: str
@@ -76,6 +89,10 @@ class Dataset:
     encoder: Mapping[str, Any] | None = None
     feature_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    same_space: bool = False
+    texts: Sequence[str] | None = None
+    file_rows: Sequence[int] | None = None
+    columns: tuple[Column, ...] = ()
 
     def __post_init__(self) -> None:
         if self.features.ndim != 2 or not self.features.size:
@@ -95,8 +112,13 @@ class Dataset:
             raise ZslError(f"The vector of class {self.classes[row]!r} holds NaN or infinity; fill it in.")
         if (row := first_true(self.train & self.test)) is not None:
             raise ZslError(f"Sample {row + 1} is in both the training and the test set; keep it in one.")
-        if (row := first_true(self.train & (self.sample_roles != "seen"))) is not None:
+        if (row := first_true(self.train & ~np.isin(self.sample_roles, ("seen", "unseen")))) is not None:
             raise ZslError(f"Sample {row + 1} is a training sample but is {self.sample_roles[row]}; mark it as test.")
+        if self.same_space and self.features.shape[1] != self.class_vectors.shape[1]:
+            raise ZslError(
+                f"Samples of {self.features.shape[1]:,} numbers and class vectors of {self.class_vectors.shape[1]:,} "
+                "cannot lie in the same space; make both with one encoder."
+            )
         for array in (self.features, self.labels, self.roles, self.class_vectors, self.train, self.test):
             array.flags.writeable = False  # cached work is found by their hashes
 
@@ -121,19 +143,46 @@ class Dataset:
         """A short hash of the features, labels, classes and split."""
         described = self.class_vectors[self.roles != "unrelated"]
         roles = self.roles.tolist()
-        return fingerprint(self.row_hashes, self.labels, self.classes, roles, described, self.train, self.test)
+        parts = (self.row_hashes, self.labels, self.classes, roles, described, self.train, self.test)
+        return fingerprint(*parts, "same space") if self.same_space else fingerprint(*parts)
 
-    def with_unseen(self, unseen: Sequence[int] | np.ndarray, split_name: str) -> "Dataset":
+    def identify(self, positions: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the columns ``sample`` and ``row``, which together tell these samples from all others.
+
+        A sample without a name has its number, counted from 1. ``row`` is its row in the file.
+        """
+        numbers = np.asarray(positions, dtype=np.int64) + 1
+        names = numbers if self.sample_names is None else np.array([self.sample_names[n - 1] for n in numbers], str)
+        return {"sample": names, "row": numbers if self.file_rows is None else np.asarray(self.file_rows)[numbers - 1]}
+
+    def with_labels(self, labels: "Labels") -> "Dataset":
+        """Return a copy in which some test samples are training samples, of the classes that ``labels`` gives them.
+
+        ``labels`` is a file or a data frame with the columns ``sample`` and ``class``, and ``row`` where names repeat;
+        or a mapping from a sample, or a pair of sample and row, to its class. An empty class is passed over.
+        """
+        from zslcore.datasets.labels import with_labels
+
+        return with_labels(self, labels)
+
+    def with_unseen(self, unseen: Sequence[int] | np.ndarray, split_name: str, keep_labels: bool = True) -> "Dataset":
         """Return a copy in which the classes at these positions are unseen and the other described ones are seen.
 
-        A class that stays seen keeps its split. All the samples of a class that becomes seen are for training.
+        A class that stays seen keeps its split. So does one that stays unseen, with ``keep_labels``. All the samples
+        of a class that becomes seen are for training, and those of a class that becomes unseen for testing.
         """
         roles = np.where(self.roles == "unrelated", "unrelated", "seen")
         roles[np.asarray(unseen, dtype=int)] = "unseen"
         used = self.train | self.test
         seen_now = np.append(roles, "unlabelled")[self.labels] == "seen"
         train = used & seen_now & (self.train | (self.sample_roles != "seen"))
-        return replace(self, roles=roles, train=train, test=used & ~train, split_name=split_name)
+        if keep_labels:
+            train |= self.train & (self.sample_roles == "unseen")
+        notes = self.notes
+        had_split = (self.test & (self.labels != UNLABELLED)).any()
+        if had_split and (moved := int((self.train & ~train).sum())):
+            notes += (f"{moved:,} training samples of classes that are now unseen were moved to the test set.",)
+        return replace(self, roles=roles, train=train, test=used & ~train, split_name=split_name, notes=notes)
 
     def with_random_split(self, seed: int, n_unseen: int | None = None) -> "Dataset":
         """Return a copy whose unseen classes are drawn at random, by default as many as now."""
@@ -148,8 +197,8 @@ class Dataset:
                 "at least one must be drawn and two must stay seen."
             )
         drawn = np.random.default_rng(seed).choice(candidates, count, replace=False)
-        split = self.with_unseen(np.concatenate([fixed, drawn]), f"random class split {seed}")
-        if not self.source or "unseen" in self.source:  # load draws only once
+        split = self.with_unseen(np.concatenate([fixed, drawn]), f"random class split {seed}", keep_labels=False)
+        if not self.source or "unseen" in self.source or "labels" in self.source:  # load draws once, and before labels
             return split
         return split.opened_from({**self.source, "unseen": f"random:{count}:{seed}"})
 
@@ -159,7 +208,8 @@ class Dataset:
         dropped = np.random.default_rng(seed).choice(unseen, round(share * len(unseen)), replace=False)
         roles = np.where(np.isin(np.arange(len(self.roles)), dropped), "unrelated", self.roles)
         name = f"{self.split_name} with {len(dropped)} unseen classes as unrelated (draw {seed})"
-        return replace(self, roles=roles, split_name=name)
+        moved = self.train & np.isin(self.labels, dropped)  # an unrelated class has no labelled samples
+        return replace(self, roles=roles, train=self.train & ~moved, test=self.test | moved, split_name=name)
 
     def class_table(self) -> "pd.DataFrame":
         """Return each class's role and its numbers of training and test samples."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.defaults import PHOTO_TEMPLATES, TEXT_MODEL
-from zslcore.datasets.encoded import EncoderRecord, located, names_record, own_text_model, sample_kind
+from zslcore.datasets.encoded import EncoderRecord, located, names_record, one_space, own_text_model, sample_kind
 from zslcore.datasets.files import AnyPath
 from zslcore.datasets.names import Names, words
 from zslcore.datasets.readers.texts import text_vectors
@@ -56,6 +56,7 @@ def with_text_vectors(
         attribute_names=tuple(f"text {number + 1}" for number in range(vectors.shape[1])),
         vectors_name=f"{kind} ({Path(record['names']['model'].removeprefix(MEAN_POOLED)).name})",
         encoder=record,
+        same_space=one_space(record) and vectors.shape[1] == dataset.features.shape[1],
     )
 
 

@@ -102,6 +102,13 @@ class Folder:
             return found
         return [path for path in found if not is_result(path)]
 
+    def below(self, depth: int = 2) -> list["Folder"]:
+        """List the folders inside this one, down to a ``depth``. Links are not followed."""
+        with reading(self.path, "a folder"):
+            paths = [path for path in sorted(self.path.iterdir()) if not hidden(path.name) and not path.is_symlink()]
+            children = [Folder(path, self.confined) for path in paths if path.is_dir()]
+        return children + [inner for child in children if depth > 1 for inner in child.below(depth - 1)]
+
     def file(self, name: AnyPath) -> Path:
         """Return the file that the caller named: one in this folder, or else a path of its own."""
         inside = self.path / name

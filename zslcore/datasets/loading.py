@@ -1,6 +1,7 @@
 """``load``: from a name or a folder to a ``Dataset``."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,20 @@ from zslcore.datasets.assemble import require_vectors
 from zslcore.datasets.builtin import benchmarks
 from zslcore.datasets.builtin.alphabets import alphabets
 from zslcore.datasets.builtin.playground import playground
-from zslcore.datasets.choices import ChoiceNeeded
+from zslcore.datasets.choices import Ignore, Reading, Roles, overruled, parse_roles, spell_roles
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.descriptions import with_text_vectors
+from zslcore.datasets.encoded import sample_kind
 from zslcore.datasets.files import AnyPath, Folder, existing, hidden
-from zslcore.datasets.names import listed, suggestion
+from zslcore.datasets.labels import Labels
+from zslcore.datasets.layout import Wanted, holds_dataset, is_matlab, read_layout
+from zslcore.datasets.names import join_list, split_list, suggestion
+from zslcore.datasets.readers import plain
 from zslcore.datasets.readers.classes import Classes, read_classes, with_vectors
-from zslcore.datasets.readers.folder import class_file, read_folder, sample_files
+from zslcore.datasets.readers.folder import FILE_ANSWERS, kept_answers
 from zslcore.datasets.readers.tables import read_table
-from zslcore.datasets.readers.xlsa import read_xlsa, sort_files
+from zslcore.datasets.readers.vectors import read_class_vectors
+from zslcore.datasets.readers.xlsa import read_xlsa
 from zslcore.datasets.splits import Unseen, choose_unseen, storable, with_roles
 from zslcore.errors import ZslError
 from zslcore.settings import assignments
@@ -30,7 +36,14 @@ def load(
     splits: AnyPath | None = None,
     class_vectors: AnyPath | None = None,
     features_file: AnyPath | None = None,
-    unseen: Unseen | None = None,
+    classes_file: AnyPath | None = None,
+    unseen: Unseen | Path | None = None,
+    labels: "Labels | None" = None,
+    encoding: str | None = None,
+    ignore: Ignore | None = None,
+    columns: Roles | None = None,
+    sheet: str | None = None,
+    classes_sheet: str | None = None,
     confine: bool = False,
 ) -> Dataset:
     """Open a dataset.
@@ -43,72 +56,162 @@ def load(
     splits
         An xlsa17 split file, a table of ``class`` and ``role``, or the name of a benchmark's split.
     class_vectors
-        A table of other class vectors, matched by name; or ``names`` or ``names:MODEL`` to encode the class names.
-    features_file
-        Which features or samples file to read, where the folder has several.
+        Other class vectors: a table, word vectors, an array or a split file; or ``names`` or ``names:MODEL`` to encode
+        the class names.
+    features_file, classes_file
+        Which file holds the samples, and which the classes, where their names do not say.
     unseen
-        Class names, or how many classes to draw: 8, ``"random:8"`` or ``"random:8:SEED"``.
+        Class names, a ``.txt`` file of them, or ``"all"``; or how many classes to draw: 8, ``"random:8"`` or
+        ``"random:8:SEED"``.
+    labels
+        Labels for some test samples, as ``Dataset.with_labels`` takes them.
+    encoding
+        The encoding of text files that are not UTF-8 and have no byte-order mark, such as ``"windows-1252"``.
+    ignore
+        Columns to leave out. ``*`` in a name stands for anything.
+    columns
+        What some columns are, such as ``{"species": "class", "weight": "feature"}``.
+    sheet, classes_sheet
+        Which sheet of a workbook holds the samples, and which the classes.
     confine
         Refuse links and image paths that lead out of the folder. Paths that the caller gives are trusted.
 
     Raises
     ------
     ChoiceNeeded
-        If the folder has several features or split files, or nothing says which classes are unseen.
+        If the files leave one of these arguments open, and the folder's ``dataset.json`` does not hold the answer.
 
     Examples
     --------
     >>> load("alphabets", unseen=["Capital A", "Γ Gamma"]).roles.tolist().count("unseen")
     2
     """
+    name, folder = _locate(source, confine)
+    # ``given`` holds JSON values that a command line can spell. It becomes the dataset's source.
+    spelled = {
+        "splits": splits,
+        "class_vectors": class_vectors,
+        "features_file": features_file,
+        "classes_file": classes_file,
+        "unseen": None if unseen is None else storable(str(unseen) if isinstance(unseen, Path) else unseen),
+        "encoding": encoding,
+        "ignore": join_list(split_list(ignore or ())),
+        "columns": spell_roles(parse_roles(columns)),
+        "sheet": sheet,
+        "classes_sheet": classes_sheet,
+    }
+    given: dict[str, Any] = {argument: value for argument, value in spelled.items() if value not in (None, "")}
+    asked = Reading.of(ignore=ignore, columns=columns)
+    reading = _add_kept_answers(given, asked, kept_answers(folder) if name == str(folder.path) else {})
+
+    dataset, classes = _open(name, folder, given, reading)
+    dataset = _with_split(dataset, name, folder, given, reading)
+    dataset = _with_class_vectors(dataset, classes, folder, given, reading)
+    asked.require_met()
+    dataset = dataset.opened_from({"source": name, **({"confine": True} if confine else {}), **given})
+    if labels is None:
+        return dataset
+    return dataset.with_labels(folder.file(labels) if isinstance(labels, str | os.PathLike) else labels)
+
+
+def _locate(source: AnyPath, confine: bool) -> tuple[str, Folder]:
+    """Return what a dataset's source calls it, and the folder in which its files are sought first."""
     name = source.lower() if isinstance(source, str) else ""
-    if name in benchmarks.BENCHMARKS and name not in benchmarks.fetched() and Path(source).is_dir():
-        name = ""
-    arguments: dict[str, Any] = {"source": name, "confine": confine}
-    seeded, classes = "", None
-    if name in BUILT_IN or name.startswith("playground:"):
-        if features_file or _is_matlab(splits):
+    if _is_built_in(name):
+        return name, Folder(Path.cwd(), confine)
+    if name in benchmarks.BENCHMARKS and (name in benchmarks.fetched() or not Path(source).is_dir()):
+        return name, Folder(benchmarks.location(name), confine)
+    folder = Folder(_folder(source), confine)
+    return str(folder.path), folder
+
+
+def _is_built_in(name: str) -> bool:
+    return name in BUILT_IN or name.startswith("playground:")
+
+
+def _add_kept_answers(given: dict[str, Any], asked: Reading, kept: dict[str, Any]) -> Reading:
+    """Fill the gaps in ``given`` from the answers that are kept with a dataset, and return how to read its files."""
+    earlier = Reading.of(ignore=kept.pop("ignore", None), columns=kept.pop("columns", None))
+    if "splits" in given:
+        kept.pop("unseen", None)
+    given.update(kept | given)
+    roles = overruled(earlier.roles, asked.roles)
+    return replace(asked, encoding=given.get("encoding"), roles=roles, sheet=given.get("sheet"))
+
+
+def _open(name: str, folder: Folder, given: dict[str, Any], reading: Reading) -> tuple[Dataset, Classes | None]:
+    """Read a dataset's own files, and its table of classes if it has one. Files in ``given`` become absolute."""
+    classes = None
+    if _is_built_in(name):
+        if "features_file" in given or "classes_file" in given or is_matlab(given.get("splits")):
             raise ZslError(f"{name} is built in, so it takes no features file and no .mat split file; leave it out.")
-        folder, dataset = Folder(Path.cwd()), _built_in(name)
+        dataset = _built_in(name)
     elif name in benchmarks.BENCHMARKS:
-        if name not in benchmarks.fetched():
-            raise ZslError(f"{name} has not been downloaded yet; run zsl data fetch {name}.")
-        folder, offered = Folder(benchmarks.location(name)), benchmarks.split_names(name)
-        if splits and not Path(splits).suffix:
-            seeded = arguments["splits"] = str(splits).lower()
-            if seeded not in offered:
-                raise ZslError(f"{name} has no split {seeded!r}; choose a file or one of {', '.join(offered)}.")
-            splits = "standard.mat" if seeded == "standard" else None
-        split_file = folder.file(splits if splits and _is_matlab(splits) else "proposed.mat")
-        dataset = read_xlsa(folder, folder.file(features_file or benchmarks.FEATURES_FILE), split_file)
-        dataset = benchmarks.named(dataset, name, seeded)
+        dataset = _benchmark(name, folder, given)
     else:
-        folder = Folder(_folder(source), confine)
-        arguments["source"] = str(folder.path)
-        dataset, classes = _read(folder, features_file, splits, will_choose=unseen is not None or bool(splits))
+        files = {argument: given.get(argument) for argument in (*FILE_ANSWERS, "classes_sheet")}
+        will_choose = "unseen" in given or "splits" in given
+        dataset, classes = read_layout(folder, Wanted(reading, **files, will_choose=will_choose))
+    for argument in FILE_ANSWERS:
+        if argument in given and not (argument == "splits" and _is_split_name(name, given[argument])):
+            given[argument] = str(folder.file(given[argument]))
+    return dataset, classes
 
-    for argument, given in (("features_file", features_file), ("splits", None if seeded else splits)):
-        arguments.setdefault(argument, given and str(folder.file(given)))
-    if splits and not _is_matlab(splits):
-        dataset = with_roles(dataset, read_classes(read_table(folder.file(splits))), Path(splits).stem)
-    if unseen is not None:
-        dataset, arguments["unseen"] = choose_unseen(dataset, unseen), storable(unseen)
-    if isinstance(class_vectors, str) and class_vectors.partition(":")[0] == "names":
-        model = class_vectors.partition(":")[2] or None
-        dataset = with_text_vectors(dataset, classes.describing(dataset) if classes else None, model)
-        arguments["class_vectors"] = class_vectors
-    elif class_vectors:
-        path = folder.file(class_vectors)
-        dataset, arguments["class_vectors"] = (
-            with_vectors(dataset, read_classes(read_table(path)), path.stem),
-            str(path),
-        )
+
+def _is_split_name(name: str, splits: AnyPath) -> bool:
+    return name in benchmarks.BENCHMARKS and not Path(splits).suffix
+
+
+def _benchmark(name: str, folder: Folder, given: dict[str, Any]) -> Dataset:
+    if name not in benchmarks.fetched():
+        raise ZslError(f"{name} has not been downloaded yet; run zsl data fetch {name}.")
+    splits, split_name, offered = given.get("splits"), "", benchmarks.split_names(name)
+    if splits and _is_split_name(name, splits):
+        split_name = given["splits"] = str(splits).lower()
+        if split_name not in offered:
+            raise ZslError(f"{name} has no split {split_name!r}; choose a file or one of {', '.join(offered)}.")
+        splits = "standard.mat" if split_name == "standard" else None
+    split_file = folder.file(splits if splits and is_matlab(splits) else "proposed.mat")
+    features_file = folder.file(given.get("features_file", benchmarks.FEATURES_FILE))
+    return benchmarks.named(read_xlsa(folder, features_file, split_file, given.get("encoding")), name, split_name)
+
+
+def _names_file(unseen: Any, dataset: Dataset) -> bool:
+    return isinstance(unseen, str) and unseen not in dataset.classes and unseen.lower().endswith((".txt", ".csv"))
+
+
+def _with_split(dataset: Dataset, name: str, folder: Folder, given: dict[str, Any], reading: Reading) -> Dataset:
+    """Apply a table of roles and then ``unseen``, which may name a file."""
+    splits, unseen = given.get("splits"), given.get("unseen")
+    if splits and not is_matlab(splits) and not _is_split_name(name, splits):
+        table = read_table(Path(splits), Reading(reading.encoding, {"*": "ignore"}))
+        dataset = with_roles(dataset, read_classes(table), Path(splits).stem)
+    if unseen and _names_file(unseen, dataset):
+        if folder.confined and _is_built_in(name):
+            raise ZslError(f"{name} has no folder that could hold a file of unseen classes; name the classes.")
+        path = folder.file(folder.allowed(folder.path / unseen) if folder.confined else unseen)
+        unseen, given["unseen"] = plain.read_names(path, reading.encoding), str(path)
+        unseen = [entry for entry in unseen if entry.lower() != "class" or entry in dataset.classes]
+    return dataset if unseen is None else choose_unseen(dataset, unseen)
+
+
+def _with_class_vectors(
+    dataset: Dataset, classes: Classes | None, folder: Folder, given: dict[str, Any], reading: Reading
+) -> Dataset:
+    """Swap in other class vectors. Texts whose classes have none get their names, encoded as they were."""
+    wanted = given.get("class_vectors")
+    if not wanted and not dataset.attribute_names and sample_kind(dataset.encoder) == "texts":
+        wanted = "names"
+    if isinstance(wanted, str) and wanted.partition(":")[0] == "names":
+        descriptions = classes.describing(dataset) if classes else None
+        dataset = with_text_vectors(dataset, descriptions, wanted.partition(":")[2] or None)
+    elif wanted:
+        path = folder.file(wanted)
+        described = [name for name, role in zip(dataset.classes, dataset.roles, strict=True) if role != "unrelated"]
+        table = read_class_vectors(path, classes.names if classes else dataset.classes, described, reading)
+        dataset, given["class_vectors"] = with_vectors(dataset, table, path.stem), str(path)
     require_vectors(dataset, classes.owner if classes else dataset.name)
-    return dataset.opened_from({argument: value for argument, value in arguments.items() if value})
-
-
-def _is_matlab(path: AnyPath | None) -> bool:
-    return path is not None and Path(path).suffix.lower() == ".mat"
+    return dataset
 
 
 def _built_in(name: str) -> Dataset:
@@ -130,45 +233,6 @@ def _folder(source: AnyPath) -> Path:
     return path.resolve()
 
 
-def _read(
-    folder: Folder, features_file: AnyPath | None, splits: AnyPath | None, *, will_choose: bool
-) -> tuple[Dataset, Classes | None]:
-    """Read a folder in whichever of the two layouts it has."""
-    table = class_file(folder)
-    tabular = sample_files(folder)
-    features, split_files = ([], []) if table and tabular else sort_files(folder)
-    title = folder.path.name
-    if not (features_file or features or tabular):
-        raise ZslError(
-            f"{title} has no samples.csv (or .tsv, .xlsx, .parquet, .npz) and no .mat file with 'features'; "
-            "add one, or run zsl data from-images if it holds photographs."
-        )
-    path = _one(folder, features_file, features or tabular, "features_file", "features file")
-    if _is_matlab(path):
-        if not (split_files or _is_matlab(splits)):
-            raise ZslError(f"{title} has no split file; add att_splits.mat or name one with --splits.")
-        split_file = _one(folder, splits if _is_matlab(splits) else None, split_files, "splits", "split file")
-        return read_xlsa(folder, path, split_file), None
-    if not table:
-        raise ZslError(f"{title} has no classes.csv (or .tsv, .xlsx); add the table of classes.")
-    if _is_matlab(splits):
-        raise ZslError(f"A .mat split file does not fit {path.name}; give a table of class and role, or use --unseen.")
-    classes = read_classes(read_table(table))
-    return read_folder(folder, classes, path, will_choose=will_choose), classes
-
-
-def _one(folder: Folder, given: AnyPath | None, found: list[Path], argument: str, kind: str) -> Path:
-    if given:
-        return folder.file(given)
-    if len(found) > 1:
-        names = [path.name for path in found]
-        message = (
-            f"{folder.path.name} has several {kind}s ({listed(names)}); choose with --{argument.replace('_', '-')}."
-        )
-        raise ChoiceNeeded(message, f"Which {kind}?", argument, names)
-    return found[0]
-
-
 @dataclass(frozen=True)
 class Entry:
     """A dataset that ``load(source)`` opens. ``kind`` is ``built-in``, ``benchmark`` or ``folder``."""
@@ -187,12 +251,5 @@ def available(folder: AnyPath | None = None) -> list[Entry]:
     if folder is not None:
         top = _folder(Path(folder))
         inside = [path for path in sorted(top.iterdir()) if path.is_dir() and not hidden(path.name)]
-        entries += [Entry(path.name, str(path), "folder") for path in (top, *inside) if _holds_dataset(Folder(path))]
+        entries += [Entry(path.name, str(path), "folder") for path in (top, *inside) if holds_dataset(Folder(path))]
     return entries
-
-
-def _holds_dataset(folder: Folder) -> bool:
-    try:
-        return bool(sample_files(folder) or sort_files(folder)[0])
-    except ZslError:
-        return False

@@ -1,14 +1,17 @@
 """Matching names as people type them."""
 
+import csv
 import difflib
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from zslcore.errors import ZslError
 
 
+@lru_cache(maxsize=2**14)
 def key(name: str) -> str:
     """Return what is left of a name without case, spaces and underscores."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -23,6 +26,30 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     """Return the first few names for a message."""
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def title_words(title: str) -> list[str]:
+    """Return the words of a column's or a file's name in lower case, as in ``isTraining_img2``."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", title))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+def whole_number(text: str) -> str:
+    """Return ``3`` for ``3``, ``003`` or ``3.0``, and nothing for a text that is no whole number."""
+    found = re.fullmatch(r"(-?\d{1,18})([.,]0*)?", text)
+    return str(int(found[1])) if found else ""
+
+
+def split_list(names: Iterable[str] | str) -> list[str]:
+    """Return names that are given as a list, or between commas. Double quotes protect a comma in a name."""
+    if isinstance(names, str):
+        names = next(csv.reader([" ".join(names.splitlines())], skipinitialspace=True), [])
+    return [str(name).strip() for name in names if str(name).strip()]
+
+
+def join_list(names: Iterable[str]) -> str:
+    """Undo ``split_list``."""
+    return ",".join('"{}"'.format(name.replace('"', '""')) if re.search('[,"]', name) else name for name in names)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,8 @@ from zslcore.datasets.names import key, listed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_COLUMN_LABELS = {"feature": "Feature columns", "attribute": "Attribute columns", "ignore": "Unused columns"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Report:
     def __str__(self) -> str:
         shown = self.attributes.rename(columns=lambda name: name if len(name) < 15 else f"{name[:6]}…{name[-7:]}")
         parts = [
-            "\n".join(f"{label + ':':<15}{value}" for label, value in self.summary.items()),
+            "\n".join(f"{label + ':':<19}{value}" for label, value in self.summary.items()),
             self.classes.to_string(index=False),
             shown.to_string(max_rows=10, max_cols=6, float_format="{:.3g}".format, index_names=False),
             "\n".join(f"{p.level.capitalize()}: {p.message}" for p in self.problems) or "No problems found.",
@@ -56,13 +59,15 @@ def check(dataset: Dataset) -> Report:
     tested = dataset.sample_roles[dataset.test]
     kinds = [f"{count:,} {role} test" for role in (*ROLES, "unlabelled") if (count := (tested == role).sum())]
     unused = int((~dataset.train & ~dataset.test).sum())
+    model = (dataset.encoder or {}).get("model")
     summary = {
         "Dataset": dataset.name,
         "Classes": ", ".join(f"{count:,} {role}" for role in ROLES if (count := (dataset.roles == role).sum())),
         "Samples": ", ".join([f"{train.sum():,} training", *kinds] + [f"{unused:,} unused"] * bool(unused)),
-        "Features": f"{dataset.features.shape[1]:,}"
-        + (f" ({dataset.encoder.get('model')})" if dataset.encoder else ""),
-        "Class vectors": f"{len(dataset.attribute_names):,} dimensions ({dataset.vectors_name})",
+        "Features": f"{dataset.features.shape[1]:,}" + (f" ({model})" if model else ""),
+        "Class vectors": f"{len(dataset.attribute_names):,} dimensions ({dataset.vectors_name})"
+        + (", in the samples' space" if dataset.same_space else ""),
+        **_columns_used(dataset),
         "Split": dataset.split_name,
         "Fingerprint": dataset.fingerprint,
     }
@@ -76,13 +81,40 @@ def check(dataset: Dataset) -> Report:
     )
 
 
+def _columns_used(dataset: Dataset) -> dict[str, str]:
+    """Say which columns of the files are the features, the attributes and the rest."""
+    by_label = defaultdict(list)
+    for column in dataset.columns:
+        if column.role in _COLUMN_LABELS:
+            by_label[_COLUMN_LABELS[column.role]].append(column.title)
+        else:
+            by_label["Other columns"].append(
+                f"{column.title} ({column.role})" if column.title != column.role else column.role
+            )
+    labels = ("Feature columns", "Attribute columns", "Other columns", "Unused columns")
+    return {label: _abridged(list(dict.fromkeys(by_label[label]))) for label in labels if by_label[label]}
+
+
+def _abridged(titles: list[str]) -> str:
+    """List titles, with a numbered run such as f0, f1, f2, f3, f4, f5, f6 as its two ends."""
+    runs = [list(run) for _, run in groupby(titles, key=lambda title: title.rstrip("0123456789"))]
+    return listed((", ".join(run) if len(run) < 7 else f"{run[0]} ... {run[-1]} ({len(run):,})" for run in runs), 40)
+
+
 def _named(dataset: Dataset, mask: np.ndarray) -> str:
     return listed(repr(dataset.classes[position]) for position in np.flatnonzero(mask))
 
 
 def _errors(dataset: Dataset, train: np.ndarray) -> Iterator[Problem]:
     seen = dataset.roles == "seen"
-    if seen.sum() < 2:
+    widths = dataset.features.shape[1], dataset.class_vectors.shape[1]
+    if not seen.any() and widths[0] != widths[1]:
+        yield Problem(
+            "error",
+            f"No class is seen, and samples of {widths[0]:,} numbers cannot be compared with class vectors of "
+            f"{widths[1]:,}; mark some classes as seen, or make both with one encoder.",
+        )
+    if seen.sum() == 1 and not dataset.same_space:
         yield Problem("error", "Fewer than two classes are seen; mark more as seen.")
     if "unseen" not in dataset.roles:
         yield Problem("error", "No class is unseen; mark at least one as unseen.")
@@ -124,6 +156,8 @@ def _warnings(dataset: Dataset) -> Iterator[Problem]:
 
 
 def _notes(dataset: Dataset, test: np.ndarray) -> Iterator[Problem]:
-    if names := _named(dataset, (dataset.roles == "unseen") & (test == 0)):
+    if not test.any():
+        yield Problem("note", "No test sample has a label, so there will be answers but no accuracy.")
+    elif names := _named(dataset, (dataset.roles == "unseen") & (test == 0)):
         yield Problem("note", f"Unseen classes without labelled samples are predicted but not scored: {names}.")
     yield from (Problem("note", note) for note in dataset.notes)

@@ -1,12 +1,10 @@
 """Classifying new samples with a run."""
 
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zslcore.datasets import read_samples
-from zslcore.datasets.readers.frames import by_name
+from zslcore.datasets import new_samples
 from zslcore.errors import ZslError
 from zslcore.evaluation.scoring import top_scores
 from zslcore.experiments.record import Record
@@ -27,24 +25,24 @@ def classify_samples(
 
     if top < 1:
         raise ZslError(f"The number of guesses must be 1 or more, not {top}.")
-    names = index = None
-    if isinstance(samples, str | PathLike):
-        names, samples = read_samples(
-            samples,
-            record.encoder,
-            dimensions=model.n_features_in_,
-            feature_names=record.feature_names,
-            device=str(model.device),
-            progress=progress,
-            **reading,
-        )
-    elif isinstance(samples, pd.DataFrame):
-        names, index = samples.index.tolist(), samples.index
-    scores, classes = top_scores(model, model.transform(by_name(samples, record.feature_names)), not only_unseen, top)
+    found = new_samples(
+        samples,
+        record.encoder,
+        dimensions=model.n_features_in_,
+        feature_names=record.feature_names,
+        device=str(model.device),
+        progress=progress,
+        **reading,
+    )
+    index = samples.index[np.array(found.rows) - 1] if isinstance(samples, pd.DataFrame) else None
+    unnamed = np.arange(len(found.rows)) + 1 if index is None else index.tolist()
+    scores, classes = top_scores(model, model.transform(found.features), not only_unseen, top)
     guesses = np.array(record.classes)[classes]
     rejected = scores[:, 0] < (-np.inf if only_unseen or model.threshold_ is None else model.threshold_)
     columns = {
-        "sample": np.arange(len(scores)) + 1 if names is None else names,
+        "sample": found.names or unnamed,
+        "row": found.rows,
+        **({"text": found.texts} if found.texts else {}),
         "predicted": np.where(rejected, NONE_OF_THESE, guesses[:, 0]),
     }
     for rank in range(scores.shape[1]):

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from zslcore.datasets.readers.arrays import as_array, matrix, texts
-from zslcore.datasets.readers.frames import by_name
+from zslcore.datasets.readers.matching import by_name
 from zslcore.datasets.task import Task, is_missing, task_from_arrays
 from zslcore.errors import ZslError
 from zslcore.estimator import Estimator

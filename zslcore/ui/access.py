@@ -18,7 +18,8 @@ from zslcore.ui.visits import classroom as classroom
 from zslcore.ui.visits import scratch as scratch
 
 IMAGE_MODELS = (IMAGE_MODEL, "facebook/dinov2-small")
-FILE_OPTIONS = ("splits", "class_vectors", "features_file")
+FILE_OPTIONS = ("splits", "class_vectors", "features_file", "classes_file", "labels")
+_TEXT_OPTIONS = ("encoding", "ignore", "columns", "sheet", "classes_sheet")
 
 
 def data_folder() -> Path | None:
@@ -104,6 +105,7 @@ def load_arguments(source: Mapping[str, Any]) -> dict[str, Any]:
         elif not (option == "splits" and entry and value in entry.splits):
             value = str(readable(value, *folders))
         arguments[option] = value
+    arguments |= {option: str(source[option]) for option in _TEXT_OPTIONS if source.get(option)}
     if unseen := source.get("unseen"):
         arguments["unseen"] = tuple(map(str, unseen)) if isinstance(unseen, list | tuple) else str(unseen)
     return arguments | ({"confine": True} if classroom() else {})

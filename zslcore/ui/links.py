@@ -12,7 +12,20 @@ from zslcore.methods import METHODS
 from zslcore.paths import home
 
 DEFAULT_DATASET, DEFAULT_METHOD = "alphabets", "wdvsc"
-OPTIONS = ("splits", "class_vectors", "features_file", "unseen")
+#: The arguments of ``load`` that a link can hold, and what a page calls them.
+OPTIONS = {
+    "splits": "split",
+    "class_vectors": "class vectors",
+    "features_file": "features",
+    "classes_file": "class table",
+    "unseen": "unseen classes",
+    "labels": "labels",
+    "encoding": "encoding",
+    "ignore": "columns",
+    "columns": "columns",
+    "sheet": "sheet",
+    "classes_sheet": "sheet",
+}
 
 
 def own_datasets() -> Path:

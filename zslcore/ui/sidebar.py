@@ -20,7 +20,6 @@ from zslcore.ui.text import escape, literal
 _IN_FRONT = 2  # a method's first settings are always in view, and so are these:
 _ALSO_IN_FRONT = ("projection", "learn_phantoms", "filter_unrelated", "filter_rule")
 _STOPS = 60
-_OPTION_TITLES = dict(zip(links.OPTIONS, ("split", "class vectors", "features", "unseen classes"), strict=True))
 
 
 def draw(*, method: bool = True, hide: Collection[str] = ()) -> Dataset:
@@ -55,7 +54,7 @@ def dataset_box() -> None:
     )
     if name in entries and entries[name].splits and source.get("splits", "proposed") in entries[name].splits:
         widgets.choice("splits", "Split", entries[name].splits, help="Which classes are unseen.")
-    elif changed := [_OPTION_TITLES[option] for option in links.OPTIONS if option in source]:
+    elif changed := dict.fromkeys(title for option, title in links.OPTIONS.items() if option in source):
         original = current.dataset_choices({"source": given})
         label, about = f"Undo the choice of {' and '.join(changed)}", "Go back to the dataset as its files have it."
         st.button(label, type="tertiary", icon=":material/undo:", help=about, on_click=state.put, kwargs=original)

@@ -24,19 +24,22 @@ _PATIENCE = 30  # seconds of silence after which a download is given up
 
 @dataclass(frozen=True)
 class Benchmark:
-    """A benchmark's name for people, its source, and the number of Chen et al.'s class splits."""
+    """A benchmark's title, its source, where its attributes are named, and the number of Chen et al.'s class splits."""
 
     title: str
     about: str
+    names_in: str
     folds: int = 0
 
 
 BENCHMARKS = {
-    "awa1": Benchmark("AwA1", "Animals with Attributes (Lampert et al.)"),
-    "awa2": Benchmark("AwA2", "Animals with Attributes 2 (Xian et al.)"),
-    "cub": Benchmark("CUB", "Caltech-UCSD Birds-200-2011 (Wah et al.)", folds=4),
-    "sun": Benchmark("SUN", "SUN Attribute (Patterson and Hays)", folds=10),
-    "apy": Benchmark("aPY", "Attribute Pascal and Yahoo (Farhadi et al.)"),
+    "awa1": Benchmark("AwA1", "Animals with Attributes (Lampert et al.)", "predicates.txt of its own release"),
+    "awa2": Benchmark("AwA2", "Animals with Attributes 2 (Xian et al.)", "predicates.txt of AwA2-base.zip"),
+    "cub": Benchmark("CUB", "Caltech-UCSD Birds-200-2011 (Wah et al.)", "attributes.txt of CUB_200_2011.tgz", folds=4),
+    "sun": Benchmark(
+        "SUN", "SUN Attribute (Patterson and Hays)", "the names in attributes.mat of its own release", folds=10
+    ),
+    "apy": Benchmark("aPY", "Attribute Pascal and Yahoo (Farhadi et al.)", "attribute_names.txt of its own release"),
 }
 
 
@@ -65,7 +68,13 @@ def split_names(name: str) -> list[str]:
 def named(dataset: Dataset, name: str, split: str) -> Dataset:
     """Give a benchmark its name and, if ``split`` is one of the seeded ones, that split."""
     benchmark = BENCHMARKS[name]
-    dataset = replace(dataset, name=name, description=f"{benchmark.about}, ResNet-101 features.")
+    notes = dataset.notes
+    if dataset.attribute_names[0] == "attribute 1":
+        notes += (
+            f"The archive has no attribute names, which Diagnose shows; save {benchmark.names_in} "
+            f"as attributes.txt, one name a line, in {location(name)}.",
+        )
+    dataset = replace(dataset, name=name, description=f"{benchmark.about}, ResNet-101 features.", notes=notes)
     if split == "sun10":
         return replace(dataset.with_random_split(0, 10), split_name="SUN10 (ours, seeded; not the published classes)")
     if split.startswith("fold"):

@@ -12,6 +12,8 @@ from zslcore.datasets import limits
 from zslcore.datasets.files import reading
 from zslcore.errors import ZslError, first_true
 
+TEXT = np.dtypes.StringDType()
+
 
 def as_array(values: Any) -> np.ndarray:
     """Return a tensor, a sparse matrix or anything that NumPy takes as an array."""
@@ -59,11 +61,8 @@ def text(value: Any) -> str:
 
 
 def read_numpy(path: Path, wanted: Iterable[str]) -> dict[str, np.ndarray]:
-    """Read the ``wanted`` arrays that an ``.npz`` file has. An ``.npy`` file is the array ``features``."""
+    """Read the ``wanted`` arrays that an ``.npz`` file has."""
     with reading(path, "a NumPy file"):
-        if path.suffix.lower() == ".npy":
-            with path.open("rb") as file:
-                return {"features": _read_array(file, path.name)}
         arrays = {}
         with zipfile.ZipFile(path) as archive:
             for name in wanted:
@@ -73,12 +72,24 @@ def read_numpy(path: Path, wanted: Iterable[str]) -> dict[str, np.ndarray]:
         return arrays
 
 
-def _read_array(file: IO[bytes], name: str) -> np.ndarray:
+def read_npy(path: Path) -> np.ndarray:
+    """Read the one array of an ``.npy`` file."""
+    with reading(path, "a NumPy file"), path.open("rb") as file:
+        return _read_array(file, path.name)
+
+
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """Return the shape and type of a stored array without reading its values."""
     npy = np.lib.format
     header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = header(file)
+    return shape, dtype
+
+
+def _read_array(file: IO[bytes], name: str) -> np.ndarray:
+    shape, dtype = npy_header(file)
     if dtype.hasobject:
         raise ZslError(f"{name} holds pickled Python objects, which are never opened; save it with .astype(str).")
     limits.within(math.prod(shape) * math.ceil(dtype.itemsize / 8), limits.NUMBERS, name, "numbers")
     file.seek(0)
-    return npy.read_array(file, allow_pickle=False)
+    return np.lib.format.read_array(file, allow_pickle=False)

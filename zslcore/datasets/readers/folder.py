@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,23 +11,28 @@ import numpy as np
 
 from zslcore.datasets import limits
 from zslcore.datasets.assemble import assemble
+from zslcore.datasets.choices import Reading, overruled, spell_roles
 from zslcore.datasets.dataset import Dataset
+from zslcore.datasets.defaults import TEXT_MODEL
+from zslcore.datasets.encoded import models
 from zslcore.datasets.export import write_table
-from zslcore.datasets.files import AnyPath, Folder, new_folder, reading
-from zslcore.datasets.names import listed
-from zslcore.datasets.readers import tables
+from zslcore.datasets.files import AnyPath, Folder, existing, new_folder, reading
+from zslcore.datasets.names import join_list, listed
+from zslcore.datasets.readers import tables, titles
 from zslcore.datasets.readers.classes import Classes
 from zslcore.datasets.readers.images import save_thumbnail, thumbnail
-from zslcore.datasets.readers.samples import read_sample_file
+from zslcore.datasets.readers.samples import Samples
+from zslcore.datasets.readers.texts import encode_texts
 from zslcore.errors import ZslError
+from zslcore.paths import atomic
 
-_ABOUT = "dataset.json"
-_ABOUT_TYPES = {"description": str, "split_name": str, "vectors_name": str, "encoder": dict}
-
-
-def sample_files(folder: Folder) -> list[Path]:
-    """List the files whose names start with ``samples``."""
-    return folder.files(*tables.SUFFIXES, ".npz", stem="samples")
+ABOUT = "dataset.json"
+#: The arguments of ``load`` that ``dataset.json`` can hold, so that they need not be given again.
+FILE_ANSWERS = ("features_file", "classes_file", "splits")
+ANSWERS = (*FILE_ANSWERS, "unseen", "encoding", "ignore", "columns", "sheet", "classes_sheet")
+_FACTS = {"description": str, "split_name": str, "vectors_name": str, "encoder": dict, "same_space": bool}
+_ENTRIES = _FACTS | {"answers": dict}
+_LISTS = "lists.json"  # what an array of fixed width holds badly: the texts and the features' titles
 
 
 def class_file(folder: Folder) -> Path | None:
@@ -38,17 +44,26 @@ def class_file(folder: Folder) -> Path | None:
     return found[0] if found else None
 
 
-def read_folder(folder: Folder, classes: Classes, samples_file: Path, *, will_choose: bool) -> Dataset:
-    """Read a file of samples under a table of classes."""
-    samples = read_sample_file(samples_file)
+def read_folder(folder: Folder, classes: Classes, samples: Samples, *, will_choose: bool) -> Dataset:
+    """Join a folder's classes and samples. Texts that have no features are encoded."""
+    facts = {name: value for name, value in _about(folder).items() if name in _FACTS}
+    if samples.texts and not samples.features.shape[1]:
+        blank = np.zeros((len(samples.texts), 1), dtype=np.float32)
+        assemble("", classes, replace(samples, features=blank), will_choose=will_choose)  # mistakes show first
+        if folder.confined and set(models(facts.get("encoder"))) - {TEXT_MODEL}:
+            raise ZslError(f"{ABOUT} names an encoder, which someone else's files may not do; remove that entry.")
+        features, facts["encoder"] = encode_texts(samples.texts, facts.get("encoder") or TEXT_MODEL)
+        samples = replace(samples, features=features)
     dataset = assemble(folder.path.name, classes, samples, will_choose=will_choose)
+    if samples.table.name == "samples.npz":
+        facts |= _lists(folder, dataset)
     images: list[Path | None] | None = None
     notes = dataset.notes
     if samples.images and any(samples.images):
         images = [_image_path(folder, name) for name in samples.images]
         if lost := [name for name, path in zip(samples.images, images, strict=True) if name and not path]:
-            notes += (f"{samples_file.name} names images that were not found: {listed(lost, 3)}.",)
-    return replace(dataset, images=images, notes=notes, **_about(folder))
+            notes += (f"{samples.table.name} names images that were not found: {listed(lost, 3)}.",)
+    return replace(dataset, images=images, notes=notes, **facts)
 
 
 def _image_path(folder: Folder, name: str) -> Path | None:
@@ -59,15 +74,66 @@ def _image_path(folder: Folder, name: str) -> Path | None:
 
 
 def _about(folder: Folder) -> dict[str, Any]:
-    for path in folder.files(".json", stem=_ABOUT):
+    for path in folder.files(".json", stem=ABOUT):
         limits.within(path.stat().st_size, limits.ABOUT_BYTES, path.name, "bytes")
         with reading(path, "JSON"):
             about = {name: value for name, value in json.loads(path.read_bytes()).items() if value is not None}
         for name, value in about.items():
-            if not isinstance(value, _ABOUT_TYPES.get(name, ())):
-                raise ZslError(f"{path.name} has an unusable entry {name!r}; its entries are {listed(_ABOUT_TYPES)}.")
+            if not isinstance(value, _ENTRIES.get(name, ())):
+                raise ZslError(f"{path.name} has an unusable entry {name!r}; its entries are {listed(_ENTRIES)}.")
         return about
     return {}
+
+
+def _lists(folder: Folder, dataset: Dataset) -> dict[str, Any]:
+    """Return the texts and the features' titles that ``write_files`` kept, if they still fit the samples."""
+    sizes = {"texts": len(dataset.labels), "feature_names": dataset.features.shape[1]}
+    for path in folder.files(".json", stem=_LISTS):
+        limits.within(path.stat().st_size, limits.TABLE_BYTES, path.name, "bytes")
+        with reading(path, "JSON"):
+            kept = json.loads(path.read_bytes())
+            return {name: tuple(map(str, kept[name])) for name in sizes if len(kept.get(name) or ()) == sizes[name]}
+    return {}
+
+
+def kept_answers(folder: Folder) -> dict[str, Any]:
+    """Return the arguments of ``load`` that are kept with a dataset. The files that they name lie in its folder."""
+    answers = _about(folder).get("answers", {})
+    for name, value in answers.items():
+        if name not in ANSWERS or not isinstance(value, str | list if name == "unseen" else str):
+            raise ZslError(f"{ABOUT} has an unusable answer {name!r}; it can hold texts for {listed(ANSWERS, 10)}.")
+        if name in FILE_ANSWERS and not Folder(folder.path, confined=True).allowed(folder.path / value).is_file():
+            raise ZslError(f"{ABOUT} names {value}, which is not in {folder.path.name}; restore it or that entry.")
+    return answers
+
+
+def keep_answers(folder: AnyPath, arguments: Mapping[str, Any]) -> list[str]:
+    """Write those arguments of ``load`` that a dataset can keep into its ``dataset.json``; return their names.
+
+    An argument that is None is forgotten.
+    """
+    home = existing(folder).resolve()
+    about = _about(Folder(home))
+    answers = about.get("answers", {})
+    earlier, later = (
+        Reading.of(ignore=each.get("ignore"), columns=each.get("columns")) for each in (answers, arguments)
+    )
+    if later.roles:
+        arguments = {**arguments, "ignore": None, "columns": spell_roles(overruled(earlier.roles, later.roles))}
+    for name in [name for name in ANSWERS if name in arguments]:
+        value = arguments[name]
+        if value and name in FILE_ANSWERS:
+            if not (home / value).is_relative_to(home):
+                continue
+            value = (home / value).relative_to(home).as_posix()
+        answers[name] = value
+    about["answers"] = {name: value for name, value in answers.items() if value}
+    try:
+        with atomic(home / ABOUT) as temporary:
+            temporary.write_text(json.dumps(about, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise ZslError(f"{ABOUT} cannot be written in {home.name} ({error.strerror}); copy the folder.") from error
+    return [name for name in about["answers"] if name in arguments]
 
 
 def write_folder(dataset: Dataset, path: AnyPath) -> Path:
@@ -86,7 +152,7 @@ def write_folder(dataset: Dataset, path: AnyPath) -> Path:
 def write_files(
     dataset: Dataset, folder: Path, images: list[str] | None, descriptions: dict[str, str] | None = None
 ) -> None:
-    """Write the three files into an existing folder. ``images`` are paths inside it."""
+    """Write a dataset's files into an existing folder. ``images`` are paths inside it."""
     import pandas as pd
 
     known = pd.DataFrame({"class": dataset.classes, "role": dataset.roles})
@@ -105,5 +171,18 @@ def write_files(
     }
     arrays = {name: np.array(list(cells), dtype=str) for name, cells in lists.items() if cells is not None}
     np.savez(folder / "samples.npz", allow_pickle=False, features=dataset.features, **arrays)
-    about = {name: getattr(dataset, name) for name in _ABOUT_TYPES}
-    (folder / _ABOUT).write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+    if dataset.texts is not None or dataset.feature_names:
+        kept = {"texts": list(dataset.texts or ()), "feature_names": dataset.feature_names}
+        (folder / _LISTS).write_text(json.dumps(kept, indent=0) + "\n", encoding="utf-8")
+    about = {name: getattr(dataset, name) for name in _FACTS}
+    if answers := _certain_attributes(dataset):
+        about["answers"] = answers
+    (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+
+
+def _certain_attributes(dataset: Dataset) -> dict[str, str]:
+    """Return the answers that make every written attribute one again, however much it looks like something else."""
+    odd = [name for name in dataset.attribute_names if titles.IDENTIFIER.fullmatch(name) or titles.flag_named(name)]
+    return (
+        {"columns": join_list(f"classes:{name}=attribute" for name in ("*", *odd))} if dataset.attribute_names else {}
+    )

@@ -52,12 +52,18 @@ def variables(path: Path, wanted: Iterable[str]) -> dict[str, np.ndarray]:
             return {name: _from_hdf5(file[name], path) for name in names}
 
 
+def check_hdf5(node: Any, path: Path) -> None:
+    """Refuse an HDF5 array that is too large, or whose values lie in another file."""
+    if node.external or node.is_virtual:
+        raise ZslError(f"{path.name} keeps {node.name} in another file; save it as one file.")
+    size = (node.size or 0) * math.ceil(node.dtype.itemsize / 8)
+    limits.within(size, limits.NUMBERS, f"{node.name} in {path.name}", "numbers")
+
+
 def _from_hdf5(node: Any, path: Path) -> np.ndarray:
     import h5py
 
-    if node.external or node.is_virtual:
-        raise ZslError(f"{path.name} keeps {node.name} in another file; save it as one file.")
-    limits.within(node.size, limits.NUMBERS, f"{node.name} in {path.name}", "numbers")
+    check_hdf5(node, path)
     if node.attrs.get("MATLAB_empty"):
         return np.empty(0)
     values = node[()].T

@@ -11,8 +11,8 @@ from zslcore.cache import fingerprint
 from zslcore.datasets import limits
 from zslcore.datasets.defaults import TEXT_MODEL
 from zslcore.datasets.encoded import EncoderRecord, edition, located, remembered, sample_kind
-from zslcore.datasets.files import AnyPath, reading
-from zslcore.datasets.readers.tables import open_text
+from zslcore.datasets.files import AnyPath
+from zslcore.datasets.readers import plain
 from zslcore.errors import ZslError
 from zslcore.progress import Progress, reporting
 
@@ -25,8 +25,7 @@ MOST_TEXTS = 1_000_000
 
 def read_lines(path: Path, encoding: str | None = None) -> tuple[list[int], list[str]]:
     """Return the numbers and the texts of a file's lines that are not blank."""
-    with reading(path, "text"), open_text(path) as file:
-        lines = {number: line.strip() for number, line in enumerate(file, 1) if line.strip()}
+    lines = {number: line.strip() for number, line in enumerate(plain.lines(path, encoding), 1) if line.strip()}
     if not lines:
         raise ZslError(f"{path.name} is empty; write one entry a line.")
     return list(lines), list(lines.values())

@@ -1,6 +1,8 @@
 """The layout of Xian et al.'s xlsa17 archive: a features file and a split file, both MATLAB."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +10,10 @@ import numpy as np
 from zslcore.datasets import limits
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.files import Folder
-from zslcore.datasets.readers import matlab, store
+from zslcore.datasets.names import listed
+from zslcore.datasets.readers import matlab, plain, store
 from zslcore.datasets.readers.arrays import matrix
-from zslcore.datasets.readers.tables import open_text
+from zslcore.datasets.readers.classes import numbered_attributes
 from zslcore.errors import ZslError, first_true
 
 _VECTORS = ("att", "original_att", "att_original")
@@ -28,7 +31,7 @@ def read_features(path: Path) -> store.Arrays:
     """Return ``features`` (N, D), ``labels`` from 0 and ``names``, which is empty without ``image_files``."""
     read = matlab.variables(path, ("features", "labels", "image_files"))
     _require(read, ("features", "labels"), path, "features")
-    labels = _positions(read["labels"], "labels", path)
+    labels = _positions(read["labels"], "labels", path, from_zero=bool((read["labels"] == 0).any()))
     features = read.pop("features")
     if features.ndim != 2 or len(labels) not in features.shape:
         raise ZslError(
@@ -41,7 +44,7 @@ def read_features(path: Path) -> store.Arrays:
     return {"features": features, "labels": labels, "names": np.array(names, dtype=str)}
 
 
-def read_xlsa(folder: Folder, features_file: Path, split_file: Path) -> Dataset:
+def read_xlsa(folder: Folder, features_file: Path, split_file: Path, encoding: str | None = None) -> Dataset:
     """Read a features file under a split file."""
     split = matlab.variables(split_file, (*_VECTORS, *_ROWS, "allclasses_names"))
     _require(split, ("trainval_loc", "test_unseen_loc"), split_file, "split")
@@ -53,8 +56,10 @@ def read_xlsa(folder: Folder, features_file: Path, split_file: Path) -> Dataset:
         raise ZslError(f"{split_file.name} has {len(classes)} classes, but labels reach {labels.max() + 1}; {misfit}.")
 
     train, test_seen, test_unseen = masks = np.zeros((3, len(labels)), dtype=bool)
+    listing = [split[name] for name in _ROWS if name in split]
+    from_zero = any((rows == 0).any() for rows in listing) and not any((rows == len(labels)).any() for rows in listing)
     for mask, name in zip(masks, _ROWS, strict=True):
-        rows = _positions(split[name], name, split_file) if name in split else np.empty(0, dtype=int)
+        rows = _positions(split[name], name, split_file, from_zero) if name in split else np.empty(0, dtype=int)
         if rows.max(initial=0) >= len(labels):
             raise ZslError(f"{split_file.name}: {name} names sample {rows.max() + 1:,} of {len(labels):,}; {misfit}.")
         mask[rows] = True
@@ -69,7 +74,8 @@ def read_xlsa(folder: Folder, features_file: Path, split_file: Path) -> Dataset:
     roles[labels[train | test_seen]] = "seen"
     roles[labels[test_unseen]] = "unseen"
 
-    attributes, notes = _attribute_names(folder, vectors.shape[1])
+    attributes, notes = attribute_names([folder], vectors.shape[1], encoding)
+    is_usual = split_file.stem.lower() in ("att_splits", "proposed", "standard")
     if unused := int((roles == "unrelated").sum()):
         notes.append(f"{split_file.name} uses no sample of {unused} of its classes, so they are left out.")
     return Dataset(
@@ -84,6 +90,7 @@ def read_xlsa(folder: Folder, features_file: Path, split_file: Path) -> Dataset:
         test=test,
         sample_names=samples["names"].tolist() or None,
         split_name=split_file.stem,
+        vectors_name="attributes" if is_usual else f"att in {split_file.name}",
         notes=tuple(notes),
     )
 
@@ -91,22 +98,42 @@ def read_xlsa(folder: Folder, features_file: Path, split_file: Path) -> Dataset:
 def _require(read: dict[str, np.ndarray], names: tuple[str, ...], path: Path, kind: str) -> None:
     for name in names:
         if name not in read or not read[name].size:
-            raise ZslError(f"{path.name} has no {name!r}; a {kind} file holds {' and '.join(names)}.")
+            raise lacking(path, names, kind, [held for held in matlab.shapes(path) if held != name])
 
 
-def _positions(values: np.ndarray, name: str, path: Path) -> np.ndarray:
-    """Turn MATLAB's positions, which start at 1 and may be doubles, into Python's."""
-    flat = values.ravel()
-    if flat.dtype.kind not in "iuf" or not ((flat >= 1) & (flat < 2**31) & (flat == flat.round())).all():
+def lacking(path: Path, names: tuple[str, ...], kind: str, found: Iterable[str]) -> ZslError:
+    """Return the error for a file that has other variables than the ``names`` that its ``kind`` needs."""
+    found = list(found)
+    missing = " and no ".join(repr(name) for name in names if name not in found)
+    return ZslError(
+        f"{path.name} has no {missing}, only {listed(map(repr, found), 10) or 'empty variables'}; "
+        f"a {kind} file holds {' and '.join(names)}, so rename or add them."
+    )
+
+
+def _positions(values: np.ndarray, name: str, path: Path, from_zero: bool) -> np.ndarray:
+    """Turn positions, which may be doubles and start at 1 unless Python wrote them ``from_zero``, into Python's."""
+    flat, first = values.ravel(), 0 if from_zero else 1
+    if flat.dtype.kind not in "iuf" or not ((flat >= first) & (flat < 2**31) & (flat == flat.round())).all():
         raise ZslError(f"{path.name}: {name} must hold whole numbers that start at 1, as in MATLAB.")
-    return flat.astype(np.int64) - 1
+    return flat.astype(np.int64) - first
+
+
+def read_vectors(path: Path, count: int) -> tuple[list[str], np.ndarray]:
+    """Return the class names, if the file has any, and the vectors of about ``count`` classes."""
+    held = [name for name, shape in matlab.shapes(path).items() if count in shape and min(shape) > 1]
+    read = matlab.variables(path, (*_VECTORS, "allclasses_names", *(held if len(held) == 1 else ())))
+    if len(held) == 1 and not read.keys() & set(_VECTORS):
+        read["att"] = read[held[0]]
+    names, vectors = _classes(read, path, count)
+    return list(names) if "allclasses_names" in read else [], vectors
 
 
 def _classes(split: dict[str, np.ndarray], path: Path, labelled: int) -> tuple[tuple[str, ...], np.ndarray]:
     """Return the class names and the (C, A) class vectors, whichever way round they are stored."""
     stored = next((split[name] for name in _VECTORS if name in split), None)
     if stored is None:
-        raise ZslError(f"{path.name} has no 'att'; add the class vectors, attributes by classes.")
+        raise lacking(path, ("att",), "split or class vector", matlab.shapes(path))
     names = matlab.strings(split["allclasses_names"]) if "allclasses_names" in split else []
     count = len(names) or labelled
     transposed = stored.shape[0] == count != stored.shape[-1]
@@ -120,14 +147,13 @@ def _classes(split: dict[str, np.ndarray], path: Path, labelled: int) -> tuple[t
     return tuple(names or (f"class {number + 1}" for number in range(len(vectors)))), vectors
 
 
-def _attribute_names(folder: Folder, count: int) -> tuple[tuple[str, ...], list[str]]:
-    """Return the names in ``attributes.txt``, whose lines may be numbered, and a note if they do not fit."""
+def attribute_names(folders: Sequence[Folder], count: int, encoding: str | None) -> tuple[tuple[str, ...], list[str]]:
+    """Return the names in CUB's ``attributes.txt`` or AwA's ``predicates.txt``, and a note if they do not fit."""
     notes = []
-    for path in folder.files(".txt", stem="attributes.txt"):
-        with open_text(path) as file:
-            lines = [line.strip() for line in file if line.strip()]
-        numbered = [re.fullmatch(rf"0*{number}[.:,;)]?\s+(.+)", line) for number, line in enumerate(lines, 1)]
-        if len(lines) == count:
-            return tuple([match[1] for match in numbered if match] if all(numbered) else lines), []
-        notes.append(f"{path.name} has {len(lines)} names for {count} attributes, so it is not used.")
-    return tuple(f"attribute {number + 1}" for number in range(count)), notes
+    for folder, stem in product(folders, ("attributes.txt", "predicates.txt")):
+        for path in folder.files(".txt", stem=stem):
+            names = plain.read_names(path, encoding)
+            if len(names) == count:
+                return tuple(names), []
+            notes.append(f"{path.name} has {len(names)} names for {count} attributes, so it is not used.")
+    return numbered_attributes(count), notes
