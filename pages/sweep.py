@@ -1,7 +1,8 @@
-"""Sweep: accuracy against any setting, with validation beside test."""
+"""Sweep: accuracy against any setting or method, on one dataset or several, with validation beside test."""
 
 from zslcore.ui import sidebar
-from zslcore.ui.sweep import sweeping
+from zslcore.ui.sweep import controls, keeping, points
 
-data = sidebar.draw(hide=sweeping.varied())
-sweeping.run(data, sweeping.plan(data))
+points.come_back()
+data = sidebar.draw(method=controls.uses_sidebar(), hide=controls.varied())
+keeping.draw(controls.plan(data))

@@ -46,12 +46,20 @@ def test_a_sweep_writes_its_table_and_saves_the_chosen_run(zsl):
     assert zslcore.open_run("best.zsl").settings["trust"] == chosen
 
 
-def test_a_sweep_exports_a_narrow_latex_table_that_says_what_produced_it(zsl, tmp_path):
-    zsl("sweep playground --method sae --vary encoder_weight=0.01,1 --folds 0 --out t.tex")
-    lines = (tmp_path / "t.tex").read_text().splitlines()
-    assert lines[2] == r"encoder weight & unseen accuracy & runs \\"
-    assert lines[4].startswith("0.01 & ")
-    assert "method: sae; features: whitened" in lines[-2]
+def test_a_sweep_writes_its_tables_runs_and_figure_and_its_command_repeats_it(zsl, tmp_path):
+    datasets = "playground playground:overlap=2 --unseen random:5:1"
+    options = "--vary method=sae,eszsl --class-splits 3 --fewer-splits eszsl=2 --features l2 --folds 0 --against eszsl"
+    status, out, _ = zsl(f"sweep {datasets} {options} --out t.tex --out t.xlsx --points runs.csv --figure f.pdf")
+    assert status == 0 and len(pd.read_csv("runs.csv")) == 10 and len(pd.read_excel("t.xlsx")) == 4
+    assert (tmp_path / "f.pdf").read_bytes().startswith(b"%PDF")
+    command = (tmp_path / "t.tex").read_text().splitlines()[0].removeprefix("% zsl ")
+    assert zsl(f"{command} --no-resume")[1] == out
+
+
+def test_a_sweep_with_a_failed_value_still_prints_and_writes_the_others(zsl):
+    status, out, error = zsl("sweep playground --set projection=kernel --vary n_clusters=8,9999 --folds 0 --out t.csv")
+    assert status == 1 and "only 480 samples" in error and "unseen accuracy" in out
+    assert pd.read_csv("t.csv")["n_clusters"].tolist() == [8]
 
 
 def test_an_experiment_shows_the_papers_figures_with_their_features(zsl):

@@ -60,6 +60,8 @@ def contents():
         ("run playground --predictions data", "is a folder"),
         ("sweep playground --vary beta=0,1 --out x.pdf", "end it in .csv"),
         ("sweep playground --vary beta=0,1 --out t.csv --predictions data/../t.csv", "both name"),
+        ("sweep playground --vary beta=0,1 --figure x.csv", "end it in .pdf, .svg or .png"),
+        ("sweep playground data --vary beta=0,1 --points elsewhere.csv", "one of the inputs"),
         ("experiment clusters data --out hard.csv", "one of the inputs"),
     ],
 )

@@ -20,6 +20,7 @@ from zslcore.errors import ZslError
 from zslcore.paths import atomic
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+REPORT_SUFFIXES = (*TABLE_SUFFIXES, ".tex", ".md")
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 RUN_SUFFIXES = (".zsl", "")
 

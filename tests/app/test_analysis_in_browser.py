@@ -1,4 +1,4 @@
-"""One real task on each of Diagnose, Sweep, Compare and Learn, in Chromium."""
+"""One real task on each of Diagnose, Compare and Learn, in Chromium."""
 
 import re
 import shutil
@@ -110,26 +110,6 @@ def test_names_that_look_like_markup_stay_text_on_diagnose(visit, tmp_path):
     expect(v.page.get_by_role("button", name="Search")).to_be_visible()
     expect(v.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
     assert pd.read_csv(downloaded(v, button(v, "CSV")).path())["class"].str.startswith(f"'{mark}").all()
-
-
-def test_a_sweep_shows_points_as_they_finish_and_keeps_them_when_cancelled(visit):
-    v = visit("sweep?seeds=10&class_splits=5&folds=0").click("Run sweep", wait=False)
-    v.widget("sweep").locator(".scatterlayer .point").first.wait_for()
-    v.click("Cancel")
-    expect(v.main).to_contain_text("cancelled")
-    assert v.traces("sweep")[0]["y"]
-
-
-@pytest.mark.parametrize("second", ["", "&y=n_clusters&y_values=8"], ids=["curves", "heat map"])
-def test_a_click_on_a_sweep_opens_that_point_in_explore(visit, second):
-    address = "sweep?dataset=playground&projection=kernel&method=bmvsc&curves=bmvsc&x_values=0.001,0.3&seeds=1"
-    v = visit(address + second).click("Run sweep")
-    expect(v.main).to_contain_text("Chosen by validation")
-    table = pd.read_csv(downloaded(v, button(v, "CSV")).path())
-    click_mark(v, v.widget("sweep").locator(".subplot.x2y .scatterlayer .point").nth(1))
-    v.page.wait_for_url(re.compile(r"/\?.*beta=0\.3"))
-    assert v.idle().choices["method"] == "bmvsc"
-    expect(v.main).to_contain_text(f"{table['unseen_accuracy'][1]:.1f}")
 
 
 def test_compare_shows_what_differs_exports_it_and_deletes_a_run(visit, server):

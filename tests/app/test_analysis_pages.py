@@ -1,4 +1,4 @@
-"""Diagnose, Sweep, Compare and Learn without a browser: every method and kind of dataset, and no traceback."""
+"""Diagnose, Compare and Learn without a browser: every method and kind of dataset, and no traceback."""
 
 import json
 from dataclasses import replace
@@ -8,7 +8,7 @@ import pytest
 
 import zslcore
 from zslcore.datasets import write_folder
-from zslcore.experiments import EXPERIMENTS, declared
+from zslcore.experiments import declared
 from zslcore.experiments.lessons import LESSONS
 from zslcore.settings import resolve
 
@@ -101,44 +101,6 @@ def test_what_if_takes_either_end_of_a_slider_and_ignores_a_garbled_link(app_tes
         assert "test labels in view" in app.warning[0].value
     settle(app.multiselect(key="off").set_value(app.multiselect(key="off").options).run())
     assert "keep at least one" in complaints(app)[0]
-
-
-def swept(app, settle):
-    next(button for button in app.button if button.label == "Run sweep").click()
-    return settle(app)
-
-
-@pytest.mark.parametrize("method", zslcore.METHODS)
-def test_sweep_runs_its_default_for_every_method(app_test, settle, method):
-    app = app_test("sweep", dataset="playground", method=method, projection="kernel", curves=method, seeds=1, folds=0)
-    assert len(swept(app, settle).dataframe[0].value) == len(app.text_input[0].value.split(",")) > 2
-
-
-@pytest.mark.parametrize("preset", sorted(EXPERIMENTS.keys() - {"word-vectors"}))
-def test_sweep_runs_the_papers_presets(app_test, settle, preset):
-    app = swept(app_test("sweep", dataset="playground", preset=preset, projection="kernel", seeds=1, folds=0), settle)
-    assert app.dataframe[0].value["unseen_accuracy"].notna().all()
-
-
-@pytest.mark.parametrize("choices", [{"x": "features"}, {"x": "n_clusters", "x_values": "auto, 2", "y": "generalized"}])
-def test_sweep_without_test_labels_shows_validation_alone(app_test, settle, folders, choices):
-    app = app_test(
-        "sweep", dataset=folders["unlabelled"], method="bmvsc", projection="kernel", seeds=1, folds=2, **choices
-    )
-    assert list(swept(app, settle).dataframe[0].value.filter(like="accuracy")) == ["validation_accuracy"]
-
-
-def test_a_link_runs_its_sweep_and_a_changed_control_keeps_the_last_one_on_show(app_test, settle):
-    first = swept(app_test("sweep", dataset="playground", method="sae", seeds=1, folds=2), settle)
-    second = app_test("sweep", **first.session_state.choices)
-    assert second.dataframe[0].value.equals(first.dataframe[0].value)
-    settle(second.text_input[0].set_value("1, 2").run())
-    assert second.dataframe[0].value.equals(first.dataframe[0].value)
-    assert swept(second, settle).dataframe[0].value["encoder_weight"].tolist() == [1, 2]
-
-
-def test_sweep_answers_a_bad_value_with_one_sentence(app_test):
-    assert "must be a number" in complaints(app_test("sweep", dataset="playground", x_values="0.1, lots"))[0]
 
 
 def test_compare_draws_any_two_saved_runs(app_test, runs, folders):

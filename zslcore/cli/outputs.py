@@ -73,16 +73,21 @@ def _keep_safe(given: Path, outputs: Iterable[tuple[str, Path]]) -> None:
             raise ZslError(f"{path} is one of the inputs, or data beside them; choose another name for {option}.")
 
 
-def deliver(text: str, writers: Iterable[Writer]) -> None:
-    """Write a command's files and print its result. A file that fails costs neither the others nor the result."""
+def write_all(writers: Iterable[Writer]) -> None:
+    """Write a command's files. One that fails does not keep the others from being written."""
     failures = []
-    try:
-        for write in writers:
-            try:
-                write()
-            except ZslError as error:
-                failures.append(str(error))
-    finally:
-        print(text)
+    for write in writers:
+        try:
+            write()
+        except ZslError as error:
+            failures.append(str(error))
     if failures:
         raise ZslError(" ".join(failures))
+
+
+def deliver(text: str, writers: Iterable[Writer]) -> None:
+    """Write a command's files, and print its result whatever becomes of them."""
+    try:
+        write_all(writers)
+    finally:
+        print(text)

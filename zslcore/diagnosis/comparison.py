@@ -8,6 +8,7 @@ import numpy as np
 
 from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
+from zslcore.experiments.statistics import Difference, paired_difference
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,10 +48,33 @@ class Comparison:
         table["change"] = table["second"] - table["first"]
         return table.sort_values("change", ascending=False, kind="stable").reset_index(drop=True)
 
+    def difference(self, role: str = "unseen") -> Difference | None:
+        """Return the second run's accuracy less the first's, paired over the classes of a role that both scored.
+
+        Its interval says how the change might turn out on other such classes. None if the runs share no such class.
+        """
+        table = self.classes()
+        table = table[table["role"] == role]
+        return None if table.empty else paired_difference(table["second"], table["first"])
+
+    @property
+    def verdict(self) -> str:
+        """The differences and their intervals in words; empty if the runs share no scored class."""
+        sentences = []
+        for role in ("unseen", "seen"):
+            if (found := self.difference(role)) is None:
+                continue
+            sentence = f"The second run's {role} accuracy differs by {found.mean:+.1f} points"
+            if found.pairs > 1:
+                low, high = found.interval
+                sentence += f" (95% interval {low:+.1f} to {high:+.1f}, paired over {found.pairs} classes)"
+            sentences.append(f"{sentence}.")
+        return " ".join(sentences)
+
     def __str__(self) -> str:
         changed = self.classes().query("change != 0").round(1)
         tables = [table.to_string(index=False) for table in (self.settings(), changed) if not table.empty]
-        return "\n\n".join([str(self.first), str(self.second), *tables])
+        return "\n\n".join(filter(None, [str(self.first), str(self.second), self.verdict, *tables]))
 
     def __repr__(self) -> str:
         return str(self)

@@ -13,7 +13,7 @@ from zslcore.diagnosis.findings import Finding
 from zslcore.errors import ZslError
 from zslcore.evaluation.scoring import all_scores, top_scores
 from zslcore.experiments.result import Run
-from zslcore.experiments.sweep_result import as_text
+from zslcore.experiments.tables.text import frame_as_text as as_text
 from zslcore.tensors import group_means, unit
 
 if TYPE_CHECKING:

@@ -1,13 +1,14 @@
 """Describe a run, run it, sweep many, and save and open them."""
 
-from zslcore.experiments.latex import to_latex
-from zslcore.experiments.papers import EXPERIMENTS, experiment
 from zslcore.experiments.result import Run, open_run
 from zslcore.experiments.running import baseline, rerun, run, run_spec, suggest_clusters
 from zslcore.experiments.spec import EXPERIMENT, Spec, declared
 from zslcore.experiments.store import SavedRun, saved_runs
-from zslcore.experiments.sweep_result import Sweep
-from zslcore.experiments.sweeping import sweep
+from zslcore.experiments.sweeps.journal import kept_sweeps
+from zslcore.experiments.sweeps.papers import EXPERIMENTS, experiment
+from zslcore.experiments.sweeps.result import Sweep
+from zslcore.experiments.sweeps.running import Unfinished, sweep
+from zslcore.experiments.tables.latex import to_latex
 
 __all__ = [
     "EXPERIMENT",
@@ -16,9 +17,11 @@ __all__ = [
     "SavedRun",
     "Spec",
     "Sweep",
+    "Unfinished",
     "baseline",
     "declared",
     "experiment",
+    "kept_sweeps",
     "open_run",
     "rerun",
     "run",

@@ -95,8 +95,7 @@ class Record:
         """Return the ``zsl run`` command that repeats the run. DATASET stands for data that has no file."""
         spec = self.spec
         words = ["zsl", "run", spec.source.get("source", "DATASET"), "--method", spec.kind.origin or spec.method]
-        for name, value in self._options().items():
-            words += [f"--{name.replace('_', '-')}", ",".join(value) if isinstance(value, list) else str(value)]
+        words += source_options(spec.source)
         for name, value in spec.changed().items():
             words += ["--set", f"{name}={str(value).lower()}"]
         return shlex.join(words)
@@ -106,7 +105,7 @@ class Record:
         spec, kind = self.spec, self.spec.kind
         options, settings = (
             "".join(f", {name}={value!r}" for name, value in values.items())
-            for values in (self._options(), spec.changed())
+            for values in (_options(spec.source), spec.changed())
         )
         loading = f"zslcore.load({spec.source['source']!r}{options})" if spec.source else "...  # it has no file"
         method = repr(spec.method) if METHODS.get(spec.method) is kind else kind.__name__
@@ -114,5 +113,14 @@ class Record:
             method = f"zslcore.load_method({kind.origin!r})"
         return f"import zslcore\n\ndataset = {loading}\nrun = zslcore.run(dataset, {method}{settings})\n"
 
-    def _options(self) -> dict[str, Any]:
-        return {name: value for name, value in self.spec.source.items() if name not in ("source", "confine")}
+
+def _options(source: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in source.items() if name not in ("source", "confine")}
+
+
+def source_options(source: Mapping[str, Any]) -> list[str]:
+    """Return the words of a command that stand for the arguments of ``load`` after the first."""
+    words = []
+    for name, value in _options(source).items():
+        words += [f"--{name.replace('_', '-')}", ",".join(value) if isinstance(value, list) else str(value)]
+    return words

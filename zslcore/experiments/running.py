@@ -14,7 +14,7 @@ from zslcore.datasets import Dataset
 from zslcore.datasets.files import AnyPath
 from zslcore.datasets.task import Task
 from zslcore.errors import ZslError
-from zslcore.evaluation.splitter import folds_of
+from zslcore.evaluation.splitter import Fold, folds_of
 from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
 from zslcore.experiments.spec import EXPERIMENT, Spec, as_dataset
@@ -67,7 +67,7 @@ def run_spec(
     dataset = spec.split(data)
     task, answers = spec.task(dataset)
     with reporting(progress) as report:
-        tuned, validation = _tuned(spec, task, tune, device, report) if tune else ({}, None)
+        tuned, validation = tuned_values(spec, task, list(folds_of(task)), tune, device, report) if tune else ({}, None)
         spec = spec.but(**tuned)
         scored = fit_and_score(spec.model(device), task, answers.truth, report)
     if scored.pool.is_cuda:
@@ -99,14 +99,16 @@ def run_spec(
     return Run(scored.model, scored.pool, scored.truth, record, *about, dataset, task, data)
 
 
-def _tuned(spec: Spec, task: Task, tune: Tune, device: str, progress: Progress) -> tuple[dict[str, Any], float]:
+def tuned_values(
+    spec: Spec, task: Task, folds: Sequence[Fold], tune: Tune, device: str, progress: Progress
+) -> tuple[dict[str, Any], float]:
     """Return the values that class-wise validation chooses, and their score."""
     values = tune if isinstance(tune, Mapping) else tuning_values(spec.model(device), spec.given)
     for setting in EXPERIMENT:
         if setting.name in values:
             raise ZslError(f"{setting.name} changes the test itself, so it cannot be tuned; sweep over it instead.")
     candidates = [spec.but(**point) for point in grid(values)]
-    scores = validate([candidate.model(device) for candidate in candidates], task, list(folds_of(task)), progress)
+    scores = validate([candidate.model(device) for candidate in candidates], task, folds, progress)
     return {name: candidates[scores.argmax()].given[name] for name in values}, float(scores.max())
 
 

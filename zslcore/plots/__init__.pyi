@@ -16,11 +16,14 @@ from .faithfulness import fidelity as fidelity
 from .faithfulness import length_correlation as length_correlation
 from .maps import SampleMap as SampleMap
 from .maps import sample_map as sample_map
+from .printing import save_figure as save_figure
 from .scatter import map as map
 from .structure import coupling as coupling
 from .structure import phantom_graph as phantom_graph
 from .sweeps import sweep_curves as sweep_curves
+from .sweeps import sweep_figure as sweep_figure
 from .sweeps import sweep_heat_map as sweep_heat_map
+from .sweeps import sweep_rows as sweep_rows
 from .teaching import lesson_figures as lesson_figures
 from .training import accuracy_curve as accuracy_curve
 from .training import loss_curve as loss_curve

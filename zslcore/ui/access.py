@@ -13,6 +13,7 @@ from zslcore.datasets import IMAGE_MODEL, TEXT_MODEL, Entry, available
 from zslcore.datasets.files import lies_within
 from zslcore.errors import ZslError
 from zslcore.experiments import store
+from zslcore.experiments.sweeps import journal
 from zslcore.ui import links
 from zslcore.ui.visits import classroom as classroom
 from zslcore.ui.visits import scratch as scratch
@@ -35,6 +36,11 @@ def uploads_folder() -> Path:
 def runs_folder() -> Path:
     """Return the folder in which this visitor saves runs."""
     return scratch() / "runs" if classroom() else store.runs_folder()
+
+
+def sweeps_folder() -> Path:
+    """Return the folder in which this visitor's sweeps are kept."""
+    return scratch() / "sweeps" if classroom() else journal.sweeps_folder()
 
 
 def saved_runs() -> list[store.SavedRun]:
@@ -64,6 +70,12 @@ def datasets() -> dict[str, Entry]:
 def dataset_name(source: str) -> str:
     """Return the name that links use for an argument of ``load``."""
     return next((name for name, entry in datasets().items() if entry.source == source), source)
+
+
+def as_shown(source: Mapping[str, Any]) -> dict[str, Any]:
+    """Return arguments of ``load`` as a classroom's visitor may see them: with names in place of the server's paths."""
+    named = {**source, "source": dataset_name(str(source.get("source", "")))}
+    return {name: Path(value).name if Path(str(value)).is_absolute() else value for name, value in named.items()}
 
 
 def readable(path: str, *folders: Path) -> Path:

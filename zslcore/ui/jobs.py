@@ -52,6 +52,11 @@ def cancel(slot: str) -> None:
         held.cancelled = True
 
 
+def cancelled(slot: str) -> bool:
+    """Say whether the visitor has cancelled a slot's job."""
+    return slot in _slots() and _slots()[slot].cancelled
+
+
 def forget(slot: str) -> None:
     """Empty a slot, so that the next ``result`` starts afresh."""
     cancel(slot)

@@ -1,6 +1,8 @@
 """Figures that can be clicked, and tables that can be read and taken away."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from mimetypes import guess_type
 from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
@@ -8,12 +10,22 @@ import streamlit as st
 
 from zslcore.datasets import to_csv
 from zslcore.experiments import to_latex
+from zslcore.experiments.tables.layout import Layout
+from zslcore.experiments.tables.text import as_html
+from zslcore.outputs import FIGURE_SUFFIXES
+from zslcore.plots.printing import figure_bytes
 from zslcore.ui import widgets
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _TITLES = {"harmonic_mean": "H", "ausuc": "AUSUC", "fit_seconds": "Seconds", "pull": "Fair shares"}
+_TABLE_STYLE = """<style>
+.zsl-table table {display: block; max-height: 34rem; overflow: auto; border-collapse: collapse; white-space: nowrap}
+.zsl-table th, .zsl-table td {padding: 0.2rem 0.6rem; font-variant-numeric: tabular-nums}
+.zsl-table th {border-bottom: 1px solid rgba(138, 143, 163, 0.6)}
+.zsl-table p {margin-top: 0.6rem; font-size: 0.85rem; opacity: 0.75}
+</style>"""
 
 
 def clickable(drawn: go.Figure, key: str, on_click: Callable[[Any], object], alt: str) -> None:
@@ -31,16 +43,33 @@ def table(frame: "pd.DataFrame", alt: str, formats: Mapping[str, str] | None = N
     """Show a sortable table. Fractions get one decimal, unless ``formats`` names their column."""
     columns = {}
     for name in frame:
-        title = _TITLES.get(name, name.replace("_std", " ±").replace("_accuracy", "").replace("_", " ").capitalize())
+        title = _TITLES.get(name, name.replace("_std", " ±").replace("_accuracy", "").replace("_", " "))
+        title = title[:1].upper() + title[1:]
         number = st.column_config.NumberColumn(title, format=(formats or {}).get(name, "%.1f"))
         columns[name] = number if frame[name].dtype.kind == "f" else st.column_config.Column(title)
     return st.dataframe(frame, hide_index=True, column_config=columns, placeholder="", alt=alt, **more)
 
 
-def download(label: str, name: str, text: Callable[[], str], help: str | None = None) -> None:
-    """Draw a button that saves a text file, which is only made when it is asked for."""
-    kind = "text/csv" if name.endswith(".csv") else "text/plain"
-    st.download_button(label, text, name, kind, f"get-{name}", help, "ignore", icon=":material/download:")
+def layout(table: Layout) -> None:
+    """Show a table as a paper would have it, with its notes."""
+    st.html(_TABLE_STYLE + as_html(table))
+
+
+def download(label: str, name: str, content: Callable[[], str | bytes], help: str | None = None) -> None:
+    """Draw a button that saves a file, which is only made when it is asked for."""
+    kind = guess_type(name)[0] or "text/plain"
+    st.download_button(label, content, name, kind, f"get-{name}", help, "ignore", icon=":material/download:")
+
+
+def figure_downloads(drawn: go.Figure | Mapping[str, Any], name: str) -> None:
+    """Draw a menu that saves a figure, or its plain data, for print."""
+
+    def content(suffix: str) -> bytes:
+        return figure_bytes(go.Figure(drawn), suffix)
+
+    with st.popover("Figure", icon=":material/image:", help="For a paper: one column wide, and legible in grey."):
+        for suffix in FIGURE_SUFFIXES:
+            download(suffix[1:].upper(), f"{name}{suffix}", partial(content, suffix))
 
 
 def downloads(frame: "pd.DataFrame", name: str, exact: tuple[str, ...] = ()) -> None:

@@ -136,6 +136,8 @@ def _charts(both: Comparison, kind: str) -> tuple[SampleMap | None, ...]:
 
 
 def _differences(both: Comparison) -> None:
+    if both.verdict:
+        st.markdown(escape(both.verdict))
     curves = [run for run in (both.first, both.second) if run.curve]
     columns = st.columns(3 if curves else 2, gap="medium")
     with columns[0]:
