@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from zslcore.ui import shell, startup, visits
+from zslcore.ui import figures, shell, startup, visits
 
 PAGES = (
     ("explore", "scatter_plot", "Train a method and see its centres on a map of the samples."),
@@ -20,7 +20,7 @@ def main() -> None:
 
 
 # Given a function, Streamlit ignores its older rule for pages/, by which a deep link would skip this file.
-app = st.App(main, lifespan=startup.lifespan, middleware=visits.MIDDLEWARE)
+app = st.App(main, lifespan=startup.lifespan, routes=figures.ROUTES, middleware=visits.MIDDLEWARE)
 
 if __name__ == "__main__":  # Streamlit's AppTest runs this file as a script
     main()

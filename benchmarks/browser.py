@@ -44,13 +44,13 @@ _REDRAWN = """() => {
     });
 }"""
 _SLIDERS = (
-    ("alphabets", "", "beta"),
-    ("alphabets", "", "n_clusters"),
-    ("alphabets", "projection=kernel", "beta"),
-    ("alphabets", "projection=kernel", "n_clusters"),
+    ("alphabets", "method=wdvsc", "beta"),
+    ("alphabets", "method=wdvsc", "n_clusters"),
+    ("alphabets", "method=wdvsc&projection=kernel", "beta"),
+    ("alphabets", "method=wdvsc&projection=kernel", "n_clusters"),
     ("alphabets", "method=scct-ovo", "neighbor_fraction"),
-    ("cub-vgg", "projection=kernel", "beta"),
-    ("cub-vgg", "projection=kernel", "n_clusters"),
+    ("cub-vgg", "method=wdvsc&projection=kernel", "beta"),
+    ("cub-vgg", "method=wdvsc&projection=kernel", "n_clusters"),
     ("cub-vgg", "method=scct-ovo", "neighbor_fraction"),
 )
 _STOPS = (0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 0.9)  # along the slider: each gives a value that has not been fitted yet
@@ -110,34 +110,49 @@ def _until_map(visitor: Visitor, title: str) -> None:
 def start(browser: Browser, home: Path, data: Path | None) -> Iterator[Row]:
     """From ``zsl app`` with an empty ``ZSL_HOME`` to the first drawn map, beside importing torch and Streamlit."""
 
-    def first_map(attempt: int) -> float:
+    def first_map(attempt: int, kind: str, title: str) -> float:
         begun = time.perf_counter()
-        with Server(home / str(attempt)) as server:
-            visitor = Visitor(browser, server).open(wait=False)
-            visitor.page.locator(MAP).first.wait_for(state="attached")
+        with Server(home / f"{kind}-{attempt}") as server:
+            visitor = Visitor(browser, server).open(f"?map={kind}", wait=False)
+            _until_map(visitor, title)
             seconds = time.perf_counter() - begun
             visitor.page.context.close()
         return round(seconds, 3)
 
-    importing = [sys.executable, "-c", "import torch, streamlit"]
-    pairs = [(first_map(attempt), _timed(lambda: subprocess.run(importing, check=True))) for attempt in range(3)]
-    seconds, baseline = map(statistics.median, zip(*pairs, strict=True))
-    yield {"work": "zsl app to the first map", "dataset": "alphabets", "seconds": seconds, "baseline_seconds": baseline}
+    def importing() -> float:
+        return _timed(lambda: subprocess.run([sys.executable, "-c", "import torch, streamlit"], check=True))
+
+    times = [(first_map(n, "tsne", "t-SNE"), first_map(n, "umap", "UMAP"), importing()) for n in range(3)]
+    tsne, umap, imports = map(statistics.median, zip(*times, strict=True))
+    yield {"work": "zsl app to the first map", "dataset": "alphabets", "seconds": tsne, "baseline_seconds": imports}
+    yield {
+        "work": "the same with UMAP, beside t-SNE",
+        "dataset": "alphabets",
+        "seconds": umap,
+        "baseline_seconds": tsne,
+    }
 
 
 def sliders(browser: Browser, home: Path, data: Path | None) -> Iterator[Row]:
-    """From releasing a slider to the redrawn map."""
-    with Server(home, *["--data", str(data)] * bool(data)) as server:
-        visitor = Visitor(browser, server)
+    """From releasing a slider to the redrawn map, beside a bare page that only redraws the same figure."""
+    bare_page = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]
+    bare_page += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--runner.postScriptGC=false"]
+    with Server(home, *["--data", str(data)] * bool(data)) as server, Server(home, command=bare_page) as bare:
         for dataset, choices, setting in _SLIDERS:
-            if dataset == "alphabets" or (data and (data / dataset).is_dir()):
-                seconds = _redraw(visitor.open(f"?dataset={dataset}&{choices}"), setting)
-                yield {"work": f"slider {setting}, {choices or 'opening view'}", "dataset": dataset, "seconds": seconds}
-        visitor.page.context.close()
+            if dataset != "alphabets" and not (data and (data / dataset).is_dir()):
+                continue
+            source = dataset if dataset == "alphabets" else data / dataset
+            row: Row = {"work": f"slider {setting}, {choices}", "dataset": dataset}
+            for column, host in (("seconds", server), ("baseline_seconds", bare)):
+                visitor = Visitor(browser, host).open(f"?dataset={source}&{choices}")
+                visitor.page.locator(MAP).first.wait_for(state="attached")
+                row[column] = _redraw(visitor, setting if host is server else "slider")
+                visitor.page.context.close()
+            yield row
 
 
 def maps(browser: Browser, home: Path, data: Path | None) -> Iterator[Row]:
-    """From choosing t-SNE or UMAP to its map. The features are ``l2``, because the opening map is shipped."""
+    """From choosing t-SNE or UMAP to its map. The features are ``l2``, because the opening maps are shipped."""
     for occasions in (("first", "again"), ("after a restart",)):
         with Server(home) as server:
             visitor = Visitor(browser, server).open("?features=l2&map=pca")
@@ -177,7 +192,7 @@ def measure(data: Path | None = None, only: tuple[str, ...] = tuple(PARTS)) -> l
         return [row for name in only for row in PARTS[name](browser, home / name, data and data.resolve())]
 
 
-def measure_dataset(folder: Path, choices: str = "projection=kernel") -> list[Row]:
+def measure_dataset(folder: Path, choices: str = "method=wdvsc&projection=kernel") -> list[Row]:
     """Open one dataset, however large, and time the first map and what a visitor does next."""
     rows: list[Row] = []
     with _browser() as (browser, home), Server(home, "--data", str(folder.resolve())) as server:
@@ -197,7 +212,7 @@ def measure_dataset(folder: Path, choices: str = "projection=kernel") -> list[Ro
 
         steps: dict[str, Callable[[], object]] = {
             "link to the first map": first_map,
-            "then the curves and VCL": lambda: visitor.idle(),
+            "then the curves and the baseline": lambda: visitor.idle(),
             "colour by error": lambda: visitor.select("colour", "Error"),
             "open the matching": lambda: visitor.click("Matching", "radio"),
             "another beta": refit,

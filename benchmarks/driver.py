@@ -28,10 +28,21 @@ _IDLE = """quiet => {
     const busy = !app || app.dataset.testScriptState !== 'notRunning' || app.dataset.testConnectionState !== 'CONNECTED'
         || document.querySelector('[class*="st-key-busy-"], [data-stale="true"], [data-testid="stSkeleton"]')
         || !document.querySelector('[data-testid="stMain"] [data-testid="stElementContainer"]')
-        || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
-            .some(chart => chart.offsetParent && !chart.querySelector('.main-svg'));
+        || [...document.querySelectorAll('.stBidiComponent')].some(part => !part.querySelector('[aria-busy="false"]'));
     if (busy || !window.idleSince) window.idleSince = performance.now();
     return performance.now() - window.idleSince > quiet;
+}"""
+_MARKS = """(plot, name) => {
+    const trace = plot._fullData.find(t => t.name.endsWith(name)), full = plot._fullLayout;
+    const box = plot.getBoundingClientRect(), size = full._size;
+    return [...trace.x].map((x, i) => {
+        if (!trace.z) return [box.x + size.l + full.xaxis.d2p(x), box.y + size.t + full.yaxis.d2p(trace.y[i])];
+        const scene = full.scene._scene, {model, view, projection} = scene.glplot.cameraParams;
+        const times = (v, m) => [0, 1, 2, 3].map(row => v.reduce((sum, each, k) => sum + m[4 * k + row] * each, 0));
+        const point = [x, trace.y[i], trace.z[i]].map((each, k) => each * scene.dataScale[k]);
+        const [u, v, , w] = [model, view, projection].reduce(times, [...point, 1]);
+        return [box.x + size.l + size.w * (1 + u / w) / 2, box.y + size.t + size.h * (1 - v / w) / 2];
+    });
 }"""
 
 
@@ -125,6 +136,17 @@ class Visitor:
     def metric(self, label: str) -> str:
         """Read the value of a metric."""
         return self.page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue").inner_text()
+
+    def marks(self, key: str, name: str) -> list[tuple[float, float]]:
+        """Say where on the screen a figure draws the points of the trace with this name."""
+        return self.widget(key).locator(".js-plotly-plot").evaluate(_MARKS, name)
+
+    def press(self, x: float, y: float) -> "Visitor":
+        """Move the mouse to a place on the screen, and click there."""
+        self.page.mouse.move(x, y, steps=3)
+        self.page.wait_for_timeout(120)  # Plotly looks under the pointer only so often
+        self.page.mouse.click(x, y, delay=30)
+        return self.idle()
 
     def traces(self, key: str) -> list[dict]:
         """Read the traces of the figure with this key, as drawn."""

@@ -1,7 +1,6 @@
-"""Rebuild the t-SNE map with which the app opens. Run it after changing the version, the data or the feature space."""
+"""Rebuild the t-SNE and UMAP maps with which the app opens. Run it after changing the data or the feature space."""
 
 import os
-import shutil
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -10,10 +9,9 @@ import zslcore
 from zslcore.plots import maps
 
 if __name__ == "__main__":
-    shutil.rmtree(maps.SHIPPED, ignore_errors=True)
+    np.savez(maps.SHIPPED, signature=[])  # or the old maps would be found again
     with TemporaryDirectory() as home:
         os.environ["ZSL_HOME"] = home
         run = zslcore.run("alphabets", "vcl", device="cpu")
-        points = maps.sample_map(run, "tsne").points
-    maps.SHIPPED.mkdir()
-    np.save(maps.SHIPPED / f"{maps.map_key(run, 'tsne', 2)}.npy", points)
+        points = {kind: maps.sample_map(run, kind).points for kind in ("tsne", "umap")}
+    np.savez(maps.SHIPPED, signature=maps.signature(run.pool), **points)

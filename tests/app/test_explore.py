@@ -7,8 +7,10 @@ import pytest
 
 import zslcore
 from zslcore.datasets import template_files, write_folder
+from zslcore.evaluation import scoring
 from zslcore.methods import METHODS, Method
 from zslcore.settings import Setting
+from zslcore.ui.explore import view
 
 
 def accuracy(app):
@@ -22,6 +24,9 @@ def labels(app):
 def visit_every_panel(app, settle):
     for panel in app.segmented_control(key="choice-panel").options:
         app.segmented_control(key="choice-panel").set_value(panel)
+        assert not settle(app).error
+    for shape in ("exact", "2"):
+        app.segmented_control(key="choice-dims").set_value(shape)
         assert not settle(app).error
 
 
@@ -91,9 +96,20 @@ def test_another_method_keeps_the_settings_that_it_shares(app_test, settle):
     assert settle(app).query_params == {"dataset": "playground", "method": "sync", "seed": "2"}
 
 
-@pytest.mark.parametrize("bad", [{"beta": "much"}, {"method": "magic"}, {"n_clusters": "-1"}])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"beta": "much"},
+        {"method": "magic"},
+        {"n_clusters": "-1"},
+        {"map": "isomap"},
+        {"panel": "Pie"},
+        {"focus": "yeti"},
+    ],
+)
 def test_an_unusable_value_in_a_link_is_named_and_replaced_by_the_default(app_test, bad):
-    app = app_test(dataset="playground", colour="mauve", focus="yeti", **bad)
+    app = app_test(dataset="playground", **bad)
+    assert app.query_params == {"dataset": "playground"}
     assert next(iter(bad)) in app.toast[0].value.replace("\\", "") and accuracy(app).endswith("%")
 
 
@@ -111,9 +127,29 @@ def test_a_slow_change_waits_for_train_and_keeps_the_last_result(app_test, settl
     app.select_slider(key="choice-hidden").set_value(4096)
     app.select_slider(key="choice-epochs").set_value(200)
     assert "Train" in labels(settle(app)) and accuracy(app) == before
+    assert "previous result" in app.warning[0].value and app.button[labels(app).index("Save run")].disabled
     app.button[labels(app).index("Train")].click()
-    assert "Train" not in labels(settle(app))
+    assert "Train" not in labels(settle(app)) and not app.warning
     assert accuracy(app) == f"{zslcore.run('playground', 'vcl', hidden=4096, epochs=200).unseen_accuracy:.1f}%"
+
+
+def test_a_choice_that_another_method_lacks_waits_without_a_complaint(app_test, settle):
+    app = app_test(dataset="playground", projection="kernel", panel="matching")
+    for method, panel in (("eszsl", "Samples"), ("bmvsc", "Matching")):
+        app.selectbox(key="choice-method").set_value(method)
+        assert settle(app).segmented_control(key="choice-panel").value == panel and not app.toast
+
+
+def test_a_new_beta_rescores_only_a_sample_of_a_large_pool_and_keeps_the_baseline(app_test, settle, monkeypatch):
+    monkeypatch.setattr(view, "_MOST_RESCORED", 100)
+    app = app_test(dataset="playground:draw=5")
+    sizes, top_scores = [], scoring.top_scores
+    monkeypatch.setattr(
+        scoring, "top_scores", lambda model, x, *more: sizes.append(len(x)) or top_scores(model, x, *more)
+    )
+    app.select_slider(key="choice-beta").set_value(1)
+    assert any("scored on 100 of the samples" in caption.value for caption in settle(app).caption)
+    assert [size for size in sizes if size > 100] == [480]
 
 
 def test_suggest_k_sets_the_slider(app_test, settle):
@@ -135,6 +171,7 @@ def test_a_pool_without_labels_is_explored_without_an_accuracy(app_test, settle,
     folder = write_folder(replace(data, labels=np.where(data.test, -1, data.labels)), tmp_path / "unlabelled")
     app = app_test(dataset=folder, projection="kernel")
     visit_every_panel(app, settle)
+    assert app.selectbox(key="choice-method").value == "refine"
     assert [metric.label for metric in app.metric] == ["Samples classified", "Classes predicted"]
 
 

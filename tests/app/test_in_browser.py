@@ -1,13 +1,11 @@
 """Explore, Data and the classroom, as a visitor meets them in Chromium."""
 
 import csv
-import re
 import shutil
 import signal
 import sys
 import time
 from dataclasses import replace
-from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -30,19 +28,6 @@ def named(visitor, name, figure="map"):
 
 def accuracy(visitor):
     return float(visitor.metric("Unseen accuracy").rstrip("%"))
-
-
-def centre(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def star(visitor, number):
-    """Where the real centre of an unseen class is on the screen."""
-    place = [trace["name"] for trace in visitor.traces("map")].index("Real centre")
-    return centre(
-        visitor.page.locator(".st-key-map").locator(".scatterlayer > .trace").nth(place).locator(".point").nth(number)
-    )
 
 
 def upload(visitor, key, *paths):
@@ -73,40 +58,6 @@ def test_the_app_opens_trained_and_a_slider_moves_only_the_centres(visit):
     lines = sum(len(trace["x"]) for trace in v.traces("phantoms"))
     v.slide("neighbor_fraction", "ArrowLeft")
     assert sum(len(trace["x"]) for trace in v.traces("phantoms")) < lines and named(v, "Classifier")
-
-
-def test_a_lasso_shows_thumbnails_and_a_click_on_a_star_focuses(visit):
-    v = visit()
-    (x, y), mouse = star(v, 1), v.page.mouse
-    v.page.get_by_role("button", name="Lasso Select").click()
-    mouse.move(x - 45, y - 35)
-    mouse.down()
-    for dx, dy in ((45, -35), (45, 35), (-45, 35), (-45, -30)):
-        mouse.move(x + dx, y + dy, steps=4)
-    mouse.up()
-    expect(v.main).to_contain_text(re.compile(r"\d+ selected"))
-    expect(v.idle().main.locator(".zsl-card").last).to_contain_text("✓ Δ Delta")
-    assert v.main.locator(".zsl-card img").first.evaluate("image => image.naturalWidth") == 32
-
-    v.page.get_by_role("button", name="Pan", exact=True).click()
-    v.page.mouse.move(*star(v, 2))
-    expect(v.page.locator(".st-key-map").locator(".hovertext")).to_contain_text("Ξ Xi")
-    v.page.mouse.click(*star(v, 2))
-    expect(v.widget("focus").get_by_role("combobox")).to_have_value("Ξ Xi")
-
-
-def test_scrubbing_and_replaying_move_the_centres(visit):
-    v = visit("?dataset=playground")
-    final, rail = (
-        named(v, "Synthetic centre")["x"],
-        v.page.locator(".st-key-map").locator(".slider-rail-touch-rect").bounding_box(),
-    )
-    v.page.mouse.click(rail["x"] + 5, rail["y"] + rail["height"] / 2)
-    expect(v.page.locator(".st-key-map")).to_contain_text("Step 0 ")
-    assert named(v.idle(), "Synthetic centre")["x"] != pytest.approx(final, abs=0.01)
-    v.page.locator(".st-key-map").locator(".updatemenu-button").click()
-    expect(v.page.locator(".st-key-map")).to_contain_text(f"Step 200 · {accuracy(v):.1f}%")
-    assert named(v.idle(), "Synthetic centre")["x"] == pytest.approx(final, abs=1e-4)
 
 
 def test_long_training_survives_clicks_and_pages_and_can_be_cancelled(visit):
@@ -144,23 +95,20 @@ def test_streamlit_run_elsewhere_listens_on_loopback_and_serves_a_deep_link_at_o
     assert asked and not [url for url in asked if not url.startswith((server.url, "data:", "blob:"))]
 
 
-def test_all_three_maps_are_drawn_and_the_page_stays_usable_meanwhile(visit):
-    if not find_spec("umap"):
-        pytest.skip("umap-learn is not installed")
+def test_the_page_stays_usable_while_a_map_is_computed(visit):
     v = visit("?dataset=playground:draw=3&projection=kernel")
-    drawn = [named(v, "Samples")["x"], named(v.click("t-SNE", "radio"), "Samples")["x"]]
-    v.click("UMAP", "radio", wait=False)
-    expect(v.widget("busy-map")).to_contain_text("Showing PCA until UMAP is ready")
+    projected = named(v, "Samples")["x"]
+    v.click("t-SNE", "radio", wait=False)
+    expect(v.widget("busy-map")).to_contain_text("Showing PCA until t-SNE is ready")
     v.slide("beta", "Home", wait=False)
     expect(v.main).to_contain_text("+0.0")
-    expect(v.widget("busy-map")).to_have_count(0, timeout=600_000)
-    expect(v.idle().main).to_contain_text("UMAP of 480 test samples")
-    assert len({tuple(x) for x in [*drawn, named(v, "Samples")["x"]]}) == 3
+    expect(v.idle().main).to_contain_text("t-SNE of 480 test samples")
+    assert named(v, "Samples")["x"] != projected
 
 
 @pytest.mark.real_data
 def test_both_papers_methods_train_on_cub(visit):
-    v = visit("?map=pca").select("dataset", "cub-vgg")
+    v = visit("?map=pca&method=wdvsc").select("dataset", "cub-vgg")
     assert accuracy(v) > 60 and float(v.metric("Gain over VCL")) > 2 and len(named(v, "Real centre")["x"]) == 50
     assert accuracy(v.select("method", "SCCT (one-vs-rest)")) > 45 and named(v, "Phantom class", "phantoms")
 

@@ -1,16 +1,19 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
 import zslcore
+from benchmarks.maps import believability
 from zslcore import plots
 from zslcore.cache import cached
 from zslcore.errors import Cancelled, ZslError
 from zslcore.plots import maps, theme
 from zslcore.plots.centres import Centres, Matching
-from zslcore.plots.scatter import colourings
+from zslcore.plots.dots import colourings
+from zslcore.plots.plane import Plane
 from zslcore.tensors import unit
 
 
@@ -27,43 +30,87 @@ def playground(method="bmvsc", knobs="", **settings):
     return zslcore.run(f"playground:{knobs}", method, **settings)
 
 
-def test_the_opening_map_is_shipped(opening):
-    shipped = maps.SHIPPED / f"{maps.map_key(opening, 'tsne', 2)}.npy"
-    assert shipped.is_file(), "run data/build_alphabets_map.py"
-    chart = plots.sample_map(opening, "tsne")
-    nearest = torch.cdist(torch.tensor(chart.points), chart.landmark_points).argmin(1).numpy()
-    assert (nearest + opening.n_seen == opening.truth[chart.shown]).mean() > 0.75
+def distances(first, second):
+    return np.linalg.norm(first[:, None] - second[None], axis=2)
+
+
+def test_the_opening_maps_are_shipped(opening):
+    assert maps.is_ready(opening, "tsne") and maps.is_ready(opening, "umap"), "run data/build_alphabets_map.py"
+    assert not maps.is_ready(zslcore.rerun(opening, "eszsl", shrinkage=100), "umap")
+
+
+@pytest.mark.parametrize("kind", ["tsne", "umap"])
+def test_vcls_centres_are_drawn_among_their_truly_nearest_class_and_its_lines_keep_their_order(opening, kind):
+    before = zslcore.baseline(opening)
+    among, correlation = believability(before, kind)
+    assert among >= 0.9 and correlation >= 0.8
+    chart = plots.sample_map(before, kind)
+    assert plots.length_correlation(chart, before) == pytest.approx(correlation)
+    assert plots.neighbour_agreement(chart, before) == pytest.approx(among, abs=1 / 16)  # ties may go either way
 
 
 @pytest.mark.parametrize("kind", ["pca", "tsne"])
 def test_a_planted_growing_shift_draws_a_growing_line(opening, kind):
     chart, real = plots.sample_map(opening, kind), opening.real_centres[opening.n_seen :].cpu()
-    away = unit(torch.randn(real.shape, generator=torch.Generator().manual_seed(0)))
-    lengths = np.array(
-        [np.linalg.norm(chart.place(real + s * away) - chart.place(real), axis=1) for s in (0.1, 0.3, 0.6, 1, 1.5)]
-    )
-    growing = np.diff(lengths, axis=0) > 0
-    assert growing.all() if kind == "tsne" else growing.mean() > 0.9
-    assert (np.diff(lengths.mean(1)) > 0).all()
+    away, classes = unit(torch.randn(real.shape, generator=torch.Generator().manual_seed(0))), chart.classes
+    stars = chart.place_real(real, classes)
+    lengths = np.array([np.linalg.norm(chart.place(real + s * away, classes) - stars, axis=1) for s in (0.1, 0.4, 1.5)])
+    assert (np.diff(lengths, axis=0) > 0).mean() > 0.9
 
 
-def test_a_stray_centre_is_not_snapped_into_a_cluster(opening):
-    chart = plots.sample_map(opening, "tsne")
-    strays = unit(
-        chart.landmarks + unit(torch.randn(chart.landmarks.shape, generator=torch.Generator().manual_seed(1)))
-    )
-    assert (torch.cdist(strays, chart.landmarks).argmin(1) == torch.arange(16)).all()  # each is still nearest its class
-    drawn = np.linalg.norm(chart.place(strays) - chart.landmark_points.numpy(), axis=1)
-    spread = np.linalg.norm(chart.points - chart.landmark_points.numpy()[opening.truth - opening.n_seen], axis=1)
-    assert drawn.min() > np.median(spread)
+def test_a_centre_that_sits_on_another_class_is_drawn_at_that_classs_star(opening):
+    chart, real = plots.sample_map(opening, "tsne"), opening.real_centres[opening.n_seen :].cpu()
+    stars = chart.place_real(real, chart.classes)
+    away = distances(chart.place(real.roll(1, 0), chart.classes), np.roll(stars, 1, 0)).diagonal()
+    assert away.max() < 0.03 * np.ptp(chart.points)
 
 
-def test_drawn_lengths_follow_true_distances(opening):
-    chart, before = plots.sample_map(opening, "tsne"), zslcore.baseline(opening)
-    assert plots.length_correlation(chart, opening, before) > 0.9
-    shown = plots.fidelity(opening, chart, before).data[0]
+def test_points_far_from_all_samples_as_names_are_still_find_their_own_class(opening):
+    chart, real = plots.sample_map(opening, "tsne"), opening.real_centres[opening.n_seen :].cpu()
+    gap = torch.linalg.svd(real).Vh[-1]  # at right angles to every class
+    nearest = distances(chart.place(real + 3 * gap), chart.points).argmin(1)
+    assert (opening.truth[nearest] == chart.classes).mean() > 0.9
+
+
+def test_without_labels_a_clusters_triangle_stands_among_its_samples(opening):
+    run = zslcore.rerun(opening, "bmvsc", n_clusters=40, projection="kernel")
+    run = replace(run, truth=np.full_like(run.truth, -1))
+    chart, matching = plots.sample_map(run, "tsne"), Matching.of(run)
+    away = distances(matching.places(chart), chart.points)
+    own = np.where(matching.members == np.arange(40)[:, None], away, np.inf).min(1)
+    assert own[matching.sizes > 0].max() < 0.03 * np.ptp(chart.points)
+
+
+def test_the_distances_panel_draws_true_distances(opening):
+    before = zslcore.baseline(opening)
+    shown = plots.fidelity(opening, plots.sample_map(opening, "tsne"), before).data[0]
     true = (unit(before.model.centres_) - before.real_centres)[before.n_seen :].norm(dim=1)
     np.testing.assert_allclose(shown.x, true, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"), [("wdvsc", {}), ("refine", {"generalized": True}), ("scct-ovo", {}), ("eszsl", {})]
+)
+def test_in_the_exact_view_every_sample_lies_on_the_side_of_the_class_that_wins_it(method, settings):
+    run = playground(method, "shift=2,overlap=2", **settings)
+    for name in run.classes[run.n_seen :]:
+        plane = Plane.of(run, name)
+        answers, left = run.predicted[plane.shown], plane.points[:, 0] < plane.boundary
+        assert left[answers == plane.own].all() and not left[answers == plane.rival].any()
+        mistakes = answers[(plane.classes == plane.own) & (answers != plane.own)]
+        assert (mistakes == plane.rival).sum() == np.bincount(mistakes, minlength=1).max()
+
+
+def test_the_exact_view_keeps_the_three_centres_distances_and_its_path_ends_at_the_centre():
+    run = playground("wdvsc", "shift=2")
+    plane, drawn = Plane.of(run, "unseen 2"), plots.class_plane(run, "unseen 2")
+    star, squares, path = (
+        np.transpose([t.x, t.y]) for t in map(partial(trace, drawn), ("Real centre", "Synthetic centre", "Training"))
+    )
+    true = torch.stack([run.real_centres[plane.own], *run.model.centres_[[plane.own, plane.rival]]]).cpu().numpy()
+    corners = np.concatenate([star, squares])
+    np.testing.assert_allclose(distances(corners, corners), distances(true, true), atol=1e-4)
+    np.testing.assert_allclose(path[-1], squares[0], atol=1e-4)
 
 
 def test_the_samples_hold_still_while_the_centres_move():

@@ -14,8 +14,10 @@ from .diagnostics import ranked_classes as ranked_classes
 from .diagnostics import separating_attributes as separating_attributes
 from .faithfulness import fidelity as fidelity
 from .faithfulness import length_correlation as length_correlation
+from .faithfulness import neighbour_agreement as neighbour_agreement
 from .maps import SampleMap as SampleMap
 from .maps import sample_map as sample_map
+from .plane import class_plane as class_plane
 from .printing import save_figure as save_figure
 from .scatter import map as map
 from .structure import coupling as coupling

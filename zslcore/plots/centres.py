@@ -10,18 +10,23 @@ from zslcore.cache import stage
 from zslcore.evaluation.metrics import class_accuracies
 from zslcore.experiments import Run
 from zslcore.plots import theme
-from zslcore.plots.maps import SampleMap
+from zslcore.plots.maps import SampleMap, from_names
 from zslcore.tensors import slices, unit
 
 
+def centre_title(run: Run, before: bool = False) -> str:
+    """Return the legend's word for a run's centres; ``before`` if it is drawn as another run's baseline."""
+    if from_names(run):
+        return "Moved centre" if run.model.transductive else "Name"
+    if before:
+        return f"Without the pool ({theme.escape(run.model.title)})"
+    return "Synthetic centre" if run.model.intercepts_ is None else "Classifier"
+
+
 @stage
-def _members(pool: Tensor, truth: np.ndarray, kept: Tensor | None, clusters: Tensor, n_classes: int) -> np.ndarray:
-    """(K, 1 + n_classes) Count each cluster's kept samples by their class, the unlabelled ones first."""
-    nearest = torch.cat([(pool[rows] @ clusters.T).argmax(1) for rows in slices(len(pool), len(clusters))])
-    used = slice(None) if kept is None else kept.cpu().numpy()
-    counts = np.zeros((len(clusters), n_classes + 1), dtype=int)
-    np.add.at(counts, (nearest.cpu().numpy()[used], truth[used] + 1), 1)
-    return counts
+def _members(pool: Tensor, clusters: Tensor) -> np.ndarray:
+    """(m,) Each sample's nearest cluster. Most settings leave the clusters alone, so a large pool is searched once."""
+    return torch.cat([(pool[rows] @ clusters.T).argmax(1) for rows in slices(len(pool), len(clusters))]).cpu().numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,8 @@ class Matching:
     Attributes
     ----------
     clusters : (K, d)
+    members : (m,)
+        Each pool sample's cluster, or -1 if a filter dropped it.
     shares : (U, K)
         The share of each synthetic centre's coupling that goes to each cluster.
     sizes, majority, purity : (K,)
@@ -40,6 +47,7 @@ class Matching:
     """
 
     clusters: Tensor
+    members: np.ndarray
     shares: np.ndarray
     sizes: np.ndarray
     majority: np.ndarray
@@ -53,16 +61,26 @@ class Matching:
         if clusters is None or coupling is None:
             return None
 
-        counts, plan = _members(run.pool, run.truth, kept, clusters, len(run.classes)), coupling.cpu().numpy()
-        sizes, best = counts.sum(1), counts[:, 1:].max(1)
+        members = _members(run.pool, clusters)
+        if kept is not None:
+            members = np.where(kept.cpu().numpy(), members, -1)
+        width = len(run.classes) + 1
+        cells = (members * width + run.truth + 1)[members >= 0]
+        counts = np.bincount(cells, minlength=len(clusters) * width).reshape(-1, width)
+        plan, sizes, best = coupling.cpu().numpy(), counts.sum(1), counts[:, 1:].max(1)
         return cls(
-            clusters,
-            plan / plan.sum(1, keepdims=True).clip(1e-12),
-            sizes,
-            np.where(best > 0, counts[:, 1:].argmax(1), -1),
-            best / sizes.clip(1),
-            np.where(plan.max(0) > 0, plan.argmax(0) + run.n_seen, -1),
+            clusters=clusters,
+            members=members,
+            shares=plan / plan.sum(1, keepdims=True).clip(1e-12),
+            sizes=sizes,
+            majority=np.where(best > 0, counts[:, 1:].argmax(1), -1),
+            purity=best / sizes.clip(1),
+            owner=np.where(plan.max(0) > 0, plan.argmax(0) + run.n_seen, -1),
         )
+
+    def places(self, chart: SampleMap) -> np.ndarray:
+        """(K, 2 or 3) Where the clusters are on a map."""
+        return chart.place_clusters(self.clusters, self.members[chart.shown])
 
     @property
     def coupled(self) -> np.ndarray:
@@ -75,12 +93,15 @@ class Matching:
 
     def hover(self, run: Run) -> list[str]:
         """Describe each cluster."""
-        return [
-            f"<b>Cluster {k + 1}</b>, {self.sizes[k]:,} samples"
-            + f"<br>{self.purity[k]:.0%} are {theme.escape(run.classes[most])}" * int(most >= 0)
-            + f"<br>matched to {theme.escape(run.classes[owner])}" * int(owner >= 0)
-            for k, (most, owner) in enumerate(zip(self.majority, self.owner, strict=True))
-        ]
+        texts = []
+        for k, (most, owner) in enumerate(zip(self.majority, self.owner, strict=True)):
+            lines = [f"<b>Cluster {k + 1}</b>, {self.sizes[k]:,} samples"]
+            if most >= 0:
+                lines.append(f"{self.purity[k]:.0%} are {theme.escape(run.classes[most])}")
+            if owner >= 0:
+                lines.append(f"matched to {theme.escape(run.classes[owner])}")
+            texts.append("<br>".join(lines))
+        return texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +122,6 @@ class Centres:
     synthetic: np.ndarray
     real: np.ndarray
     shift: np.ndarray
-    matching: Matching | None
 
     @staticmethod
     def directions(run: Run) -> Tensor:
@@ -111,25 +131,25 @@ class Centres:
     @classmethod
     def of(cls, run: Run, chart: SampleMap) -> "Centres":
         """Place a run's centres."""
-        synthetic, real = cls.directions(run)[run.n_seen :], run.real_centres[run.n_seen :]
-        known = real.any(1).cpu().numpy()
-        shift = np.where(known, (synthetic - real).norm(dim=1).cpu().numpy(), np.nan)
         classes = np.arange(run.n_seen, len(run.classes))
-        return cls(classes, known, chart.place(synthetic), chart.place(real), shift, Matching.of(run))
+        synthetic, real = cls.directions(run)[run.n_seen :], run.real_centres[run.n_seen :]
+        known = np.isin(classes, chart.classes)
+        shift = np.where(known, (synthetic - real).norm(dim=1).cpu().numpy(), np.nan)
+        return cls(classes, known, chart.place(synthetic, classes), chart.place_real(real, classes), shift)
 
     @property
     def drawn_shift(self) -> np.ndarray:
         """(U,) The length of each line on the map; NaN where there is none."""
         return np.where(self.known, np.linalg.norm(self.synthetic - self.real, axis=1), np.nan)
 
-    def hover(self, run: Run) -> list[str]:
-        """Describe each synthetic centre, with distances in the feature space."""
+    def hover(self, run: Run, heading: str) -> list[str]:
+        """Describe each class's result under a heading, with distances in the feature space."""
         accuracy = class_accuracies(run.truth, run.predicted, len(run.classes))
-        texts = [f"<b>{theme.escape(run.classes[c])}</b><br>{theme.escape(run.model.title)}" for c in self.classes]
+        texts = [f"<b>{theme.escape(run.classes[c])}</b><br>{heading}" for c in self.classes]
         for u in np.flatnonzero(self.known).tolist():
             texts[u] += f"<br>{self.shift[u]:.2f} from its real centre<br>accuracy {accuracy[self.classes[u]]:.0f}%"
-        if self.matching is not None:
-            near, index = torch.cdist(self.directions(run)[run.n_seen :], self.matching.clusters).min(1)
+        if run.model.clusters_ is not None:
+            near, index = torch.cdist(self.directions(run)[run.n_seen :], run.model.clusters_).min(1)
             for u, (distance, k) in enumerate(zip(near.tolist(), index.tolist(), strict=True)):
                 texts[u] += f"<br>{distance:.2f} from the nearest cluster, {k + 1}"
         return texts

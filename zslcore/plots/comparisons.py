@@ -1,6 +1,5 @@
 """Figures of two runs, and the coordinates of a map as a table."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,10 +11,9 @@ from zslcore.errors import ZslError
 from zslcore.experiments import Run
 from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.plots import scatter, theme
-from zslcore.plots.centres import Centres
+from zslcore.plots.centres import Centres, Matching
 from zslcore.plots.maps import SampleMap, sample_map
 from zslcore.plots.origin import marked
-from zslcore.tensors import group_means, unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,23 +27,20 @@ def shared_maps(pair: Comparison, kind: str | SampleMap = "pca") -> tuple[Sample
         return chart, sample_map(second, chart.kind)
     if first.record.pool_key == second.record.pool_key:
         return chart, chart
-    # The first run's landmarks are found again in the second's feature space, through the samples around them.
-    used, groups = (first.pool[chart.shown].cpu() @ chart.landmarks.T).argmax(1).unique(return_inverse=True)
-    landmarks = unit(group_means(second.pool[chart.shown].cpu(), groups, len(used)))
-    return chart, replace(chart, landmarks=landmarks, landmark_points=chart.landmark_points[used], linear=None)
+    return chart, chart.in_space(second.pool)
 
 
 def compared_map(run: Run, chart: SampleMap, colour: str | None = None, height: int = 440) -> go.Figure:
     """Draw one side of a comparison."""
-    return marked(scatter.map(run, chart, colour=colour, height=height).update_layout(dragmode="zoom"), run)
+    return scatter.map(run, chart, colour=colour, height=height).update_layout(dragmode="zoom")
 
 
 def edit_map(pair: Comparison, chart: SampleMap, focus: str | None = None, height: int = 440) -> go.Figure:
     """Draw the result of ``what_if``, with the centres from before the edit as open squares."""
     before = None if pair.first is pair.second else pair.first
     drawn = scatter.map(pair.second, chart, focus=focus, baseline=before, height=height)
-    drawn.update_traces(name="Before the edit", selector={"legendgroup": "before", "mode": "markers"})
-    return marked(drawn.update_layout(dragmode="zoom"), pair.second)
+    drawn.update_traces(name="Before the edit", selector={"legendgroup": "before", "showlegend": True})
+    return drawn.update_layout(dragmode="zoom")
 
 
 def class_changes(pair: Comparison, most: int = 16, height: int = 360) -> go.Figure:
@@ -107,6 +102,6 @@ def coordinates(run: Run, chart: SampleMap) -> "pd.DataFrame":
         rows("synthetic centre", centres.synthetic, **{"class": names[centres.classes]}),
         rows("real centre", centres.real[centres.known], **{"class": names[centres.classes[centres.known]]}),
     ]
-    if run.model.clusters_ is not None:
-        parts.append(rows("cluster centre", chart.place(run.model.clusters_)))
+    if (matching := Matching.of(run)) is not None:
+        parts.append(rows("cluster centre", matching.places(chart)))
     return pd.concat(parts, ignore_index=True).assign(map=chart.kind, class_vectors=run.record.class_vectors)

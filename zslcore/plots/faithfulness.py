@@ -1,15 +1,18 @@
-"""How far a map's lines can be believed."""
+"""How far a map's centres and lines can be believed."""
 
 import statistics
 
 import numpy as np
 import plotly.graph_objects as go
+from scipy.spatial.distance import cdist
 
 from zslcore.experiments import Run
 from zslcore.plots import theme
 from zslcore.plots.centres import Centres
 from zslcore.plots.maps import SampleMap
 from zslcore.plots.marks import markers
+from zslcore.plots.origin import marked
+from zslcore.plots.placing import NEIGHBOURS, commonest
 
 
 def _lengths(run: Run, chart: SampleMap) -> tuple[np.ndarray, np.ndarray]:
@@ -21,6 +24,22 @@ def length_correlation(chart: SampleMap, *runs: Run) -> float | None:
     """Return the rank correlation of the runs' drawn lines with their true lengths; None for fewer than three."""
     lengths = np.concatenate([_lengths(run, chart)[1] for run in runs])
     return statistics.correlation(*lengths.argsort(0).argsort(0).T.tolist()) if len(lengths) > 2 else None
+
+
+def neighbour_agreement(chart: SampleMap, *runs: Run) -> float | None:
+    """Return the share of the runs' centres that are drawn among the class that they are truly among.
+
+    That class is the commonest of the 15 nearest samples, on the map and in the feature space. None without labels.
+    """
+    if not len(chart.classes):
+        return None
+    same = []
+    for run in runs:
+        truth, count = run.truth[chart.shown], min(NEIGHBOURS, len(chart.shown))
+        true = (Centres.directions(run)[run.n_seen :].cpu() @ chart.samples.T).topk(count).indices.numpy()
+        drawn = cdist(Centres.of(run, chart).synthetic, chart.points).argsort(1)[:, :count]
+        same.append(commonest(truth[true])[0] == commonest(truth[drawn])[0])
+    return float(np.concatenate(same).mean())
 
 
 def fidelity(run: Run, chart: SampleMap, baseline: Run | None = None, height: int = 420) -> go.Figure:
@@ -36,4 +55,4 @@ def fidelity(run: Run, chart: SampleMap, baseline: Run | None = None, height: in
             style = {"symbol": shape, "size": 9, "color": [theme.class_colour(c, each.n_seen) for c in classes]}
             traces.append(markers(lengths, theme.escape(each.model.title), style, hover))
     axes = {"xaxis_title": "True distance to the real centre", "yaxis_title": "Length on the map"}
-    return theme.figure(traces, height, xaxis_rangemode="tozero", yaxis_rangemode="tozero", **axes)
+    return marked(theme.figure(traces, height, xaxis_rangemode="tozero", yaxis_rangemode="tozero", **axes), run)

@@ -1,6 +1,7 @@
 """The map of a run's samples. It is computed once, and centres are placed into it, so it holds still as they move."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import torch
@@ -13,19 +14,18 @@ from zslcore.errors import ZslError
 from zslcore.experiments import Run
 from zslcore.paths import BUNDLE
 from zslcore.plots.embedding import TITLES, embed
+from zslcore.plots.placing import NEIGHBOURS, Territories, heart
 from zslcore.progress import Progress, reporting
 from zslcore.solvers import clustering
 from zslcore.tensors import group_means, unit
 
 MOST_SAMPLES = 3000
-#: Holds the map with which the app opens.
-SHIPPED = BUNDLE / "data" / "alphabets" / "maps"
+#: Holds the maps with which the app opens.
+SHIPPED = BUNDLE / "data" / "alphabets" / "maps.npz"
 
 _FEWEST_SAMPLES = 8  # fewer have no neighbourhoods for t-SNE or UMAP to keep
 _REDUCED = 50  # t-SNE and UMAP see this many principal components
-_NEIGHBOURS = 4
-_BEYOND = 2  # a centre as far from a landmark as its samples are is drawn at least this many times as far as they are
-_REACH = 0.6  # a centre as far from a landmark as landmarks are from each other is drawn this share of the gap away
+_GROUPS_A_CLASS = 2  # without labels, so that few groups mix two classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,42 +38,58 @@ class SampleMap:
         ``pca``, ``tsne`` or ``umap``.
     shown, points : (n,), (n, 2 or 3)
         The drawn samples' positions in the pool, and their coordinates.
-    landmarks, landmark_points : (L, d), (L, 2 or 3)
-        The real centres, and cluster centres of the samples without a class; and where their samples lie on the map.
-    scale
-        The map's length for a distance of 1 from a landmark.
+    classes
+        The true classes that occur among them, in order. They are the first groups of ``territories``.
     linear : (d + 1, 2 or 3)
-        PCA's projection, with its offset last.
+        PCA's projection, with its offset last; None where centres are placed by their nearest samples.
     """
 
     kind: str
     shown: np.ndarray
     points: np.ndarray
-    landmarks: Tensor
-    landmark_points: Tensor
-    scale: float
+    classes: np.ndarray
+    territories: Territories
     linear: Tensor | None
 
-    def place(self, centres: Tensor) -> np.ndarray:
-        """(..., 2 or 3) The coordinates of centres (..., d), which are taken at unit length.
+    @property
+    def samples(self) -> Tensor:
+        """(n, d) The drawn samples in the feature space, on the CPU."""
+        return self.territories.samples
 
-        PCA projects them. t-SNE and UMAP have no projection, and the usual mean of the nearest samples would snap even
-        a distant centre into a cluster. So a centre goes to a weighted mean of its nearest landmarks, and then away
-        from the nearest until the drawn distance is at least ``scale`` times the true one.
+    def place(self, centres: Tensor, classes: np.ndarray | None = None) -> np.ndarray:
+        """(..., U, 2 or 3) The coordinates of centres (..., U, d), which are taken at unit length.
+
+        Given their ``classes`` (U,), each one's distance to its class's real centre is kept as well as it can be.
         """
         x = unit(centres.detach().cpu().float()).reshape(-1, centres.shape[-1])
         if self.linear is not None:
-            placed = x @ self.linear[:-1] + self.linear[-1]
+            placed = (x @ self.linear[:-1] + self.linear[-1]).numpy()
         else:
-            count = min(_NEIGHBOURS + 1, len(self.landmarks))
-            near, index = torch.cdist(x, self.landmarks).clamp(min=1e-4).topk(count, largest=False)
-            cutoff = 1 / near[:, -1:] if count > _NEIGHBOURS else 0
-            weights = (1 / near - cutoff).square() + 1e-9
-            nearest = self.landmark_points[index[:, 0]]
-            offset = (weights[..., None] * (self.landmark_points[index] - nearest[:, None])).sum(1)
-            length = torch.maximum(offset.norm(dim=1) / weights.sum(1), self.scale * near[:, 0])
-            placed = nearest + unit(offset + 1e-12) * length[:, None]
-        return placed.reshape(*centres.shape[:-1], self.points.shape[1]).numpy()
+            tied = -1 if classes is None else self._groups(classes)
+            placed = self.territories.place(x, np.broadcast_to(tied, centres.shape[:-1]).ravel())
+        return placed.reshape(*centres.shape[:-1], self.points.shape[1])
+
+    def place_real(self, centres: Tensor, classes: np.ndarray) -> np.ndarray:
+        """(U, 2 or 3) The coordinates of these classes' real centres."""
+        if self.linear is not None:
+            return self.place(centres)
+        return self.territories.hearts[self._groups(classes)]
+
+    def place_clusters(self, clusters: Tensor, members: np.ndarray) -> np.ndarray:
+        """(K, 2 or 3) The coordinates of cluster centres, given the cluster of each drawn sample, or -1."""
+        placed = self.place(clusters)
+        if self.linear is None:
+            for cluster in np.unique(members[members >= 0]):
+                placed[cluster] = heart(self.points[members == cluster])
+        return placed
+
+    def in_space(self, pool: Tensor) -> "SampleMap":
+        """Return this map for the same pool in another feature space."""
+        x, groups = pool[self.shown.tolist()].cpu(), self.territories.groups
+        return replace(self, territories=replace(self.territories, samples=x, landmarks=_means(x, groups)), linear=None)
+
+    def _groups(self, classes: np.ndarray) -> np.ndarray:
+        return np.where(np.isin(classes, self.classes), np.searchsorted(self.classes, classes), -1)
 
 
 def stratified(groups: np.ndarray, most: int) -> np.ndarray:
@@ -91,13 +107,9 @@ def map_key(run: Run, kind: str, dimensions: int) -> str:
 
 def is_ready(run: Run, kind: str, dimensions: int = 2) -> bool:
     """Say whether ``sample_map`` would return at once."""
-    key = map_key(run, kind, dimensions)
-    stored = store.holds("maps", key) or (SHIPPED / f"{key}.npy").is_file()
-    return kind == "pca" or stored or _build.holds(*_arguments(run, kind, dimensions))
-
-
-def _arguments(run: Run, kind: str, dimensions: int) -> tuple[Tensor, np.ndarray, int, str, int, str]:
-    return run.pool, run.truth, len(run.classes) - run.n_seen, kind, dimensions, map_key(run, kind, dimensions)
+    if kind == "pca" or _build.holds(*_arguments(run, kind, dimensions)):
+        return True
+    return _kept(run.pool, kind, dimensions, map_key(run, kind, dimensions)) is not None
 
 
 def sample_map(run: Run, kind: str = "pca", dimensions: int = 2, progress: Progress | None = None) -> SampleMap:
@@ -111,58 +123,89 @@ def sample_map(run: Run, kind: str = "pca", dimensions: int = 2, progress: Progr
         raise ZslError("This run has no test samples to draw; add some, with or without labels, to the dataset.")
     kind = kind if len(run.pool) >= _FEWEST_SAMPLES else "pca"
     with reporting(progress) as report:
-        built = _build(*_arguments(run, kind, dimensions), report)
-    return replace(built, shown=built.shown.copy())  # PyTorch warns of a read-only index
+        return _build(*_arguments(run, kind, dimensions), report)
+
+
+def _arguments(run: Run, kind: str, dimensions: int) -> tuple[Tensor, np.ndarray, int, bool, str, int, str]:
+    # Projected, the gap between names and samples would put all names in one corner.
+    projected = kind == "pca" and not from_names(run)
+    return (
+        run.pool,
+        run.truth,
+        len(run.classes) - run.n_seen,
+        projected,
+        kind,
+        dimensions,
+        map_key(run, kind, dimensions),
+    )
+
+
+def from_names(run: Run) -> bool:
+    """Say whether a run's class vectors lie in the samples' own space, as encoded names do."""
+    return run.n_seen == 0
 
 
 @stage
 def _build(
-    pool: Tensor, labels: np.ndarray, n_unseen: int, kind: str, dimensions: int, key: str, progress: Progress
+    pool: Tensor, truth: np.ndarray, unseen: int, projected: bool, kind: str, dims: int, key: str, progress: Progress
 ) -> SampleMap:
-    shown = stratified(labels, MOST_SAMPLES)
-    x, truth = pool[shown].cpu(), torch.as_tensor(labels[shown])
-    classes, groups = truth.unique(return_inverse=True)
-    means = group_means(pool, torch.as_tensor(labels + 1, device=pool.device), labels.max() + 2)
-    landmarks = unit(means[1:]).cpu()[classes[classes >= 0]]
-    if (loose := truth < 0).any():
-        count = min(int(loose.sum()), max(round(float(loose.float().mean()) * n_unseen), 2))
-        found = clustering.nearest(x[loose], clustering.kmeans(x[loose], count, 0, 1)).unique(return_inverse=True)[1]
-        groups = (groups - 1).masked_scatter(loose, found + len(landmarks))
-        landmarks = torch.cat([landmarks, unit(group_means(x[loose], found, int(found.max()) + 1))])
-
-    linear = None
+    shown = stratified(truth, MOST_SAMPLES)
+    x = pool[shown].cpu()
+    classes, groups = _grouped(x, truth[shown], unseen)
+    centred, linear = x - x.mean(0), None
     if kind == "pca":
-        axes = _principal_axes(x, dimensions)
-        points = (x - x.mean(0)) @ axes
-        radius = group_means(x, groups, len(landmarks)).norm(dim=1).mean()  # means are shorter than unit centres
-        linear = torch.cat([radius * axes, -x.mean(0, keepdim=True) @ axes])
+        axes = _principal_axes(centred, dims)
+        points = (centred @ axes).numpy()
+        if projected:
+            means = group_means(x, torch.as_tensor(groups), groups.max() + 1)
+            radius = means.norm(dim=1).mean()  # means are shorter than unit centres
+            linear = torch.cat([radius * axes, -x.mean(0, keepdim=True) @ axes])
+    elif (kept := _kept(pool, kind, dims, key)) is not None:
+        points = kept
     else:
-        points = torch.as_tensor(_embedded(x, kind, dimensions, key, progress)).float()
-    places = torch.stack([points[groups == group].quantile(0.5, dim=0) for group in range(len(landmarks))])
-    drawn, true = ((a - b[groups]).norm(dim=1).median() for a, b in ((points, places), (x, landmarks)))
-    scale = max(_BEYOND * float(drawn / true.clamp(min=1e-3)), _REACH * _gap(places) / _gap(landmarks))
-    return SampleMap(kind, shown, points.numpy().copy(), landmarks, places, scale, linear)
+        points = embed((centred @ _principal_axes(centred, _REDUCED)).numpy(), kind, dims, progress)
+        store.write("maps", key, {"points": points})
+    return SampleMap(kind, shown, points, classes, Territories.of(x, points, groups, _means(x, groups)), linear)
 
 
-def _gap(points: Tensor) -> float:
-    """Return the median distance from a point to the nearest other, or 1 for a single point."""
-    gaps = torch.cdist(points, points).fill_diagonal_(torch.inf).amin(1)
-    return max(float(gaps.median()), 1e-6) if len(points) > 1 else 1.0
+def _grouped(x: Tensor, truth: np.ndarray, unseen: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the classes that occur, and each sample's group: its class or, if it has none, a k-means cluster."""
+    loose, labels = truth < 0, truth.copy()
+    if loose.any():
+        count = max(min(round(_GROUPS_A_CLASS * unseen * loose.mean()), int(loose.sum()) // NEIGHBOURS), 1)
+        unlabelled = x[torch.tensor(loose)]
+        clusters = clustering.nearest(unlabelled, clustering.kmeans(unlabelled, count, 0, 1))
+        labels[loose] = truth.max() + 1 + clusters.numpy()
+    return np.unique(truth[~loose]), np.unique(labels, return_inverse=True)[1]
 
 
-def _principal_axes(x: Tensor, count: int) -> Tensor:
+def _means(x: Tensor, groups: np.ndarray) -> Tensor:
+    return unit(group_means(x, torch.tensor(groups), groups.max() + 1))
+
+
+def _principal_axes(centred: Tensor, count: int) -> Tensor:
     """(d, count) The same every time; zero beyond the samples' rank."""
     from sklearn.utils.extmath import randomized_svd
 
-    axes = torch.tensor(randomized_svd((x - x.mean(0)).numpy(), count, n_oversamples=20, random_state=0)[2].T)
+    axes = torch.tensor(randomized_svd(centred.numpy(), count, n_oversamples=20, random_state=0)[2].T)
     return torch.nn.functional.pad(axes, (0, count - axes.shape[1]))
 
 
-def _embedded(x: Tensor, kind: str, dimensions: int, key: str, progress: Progress) -> np.ndarray:
-    if (shipped := SHIPPED / f"{key}.npy").is_file():
-        return np.load(shipped)
-    if kept := store.read("maps", key):
-        return kept["points"]
-    points = embed(((x - x.mean(0)) @ _principal_axes(x, _REDUCED)).numpy(), kind, dimensions, progress)
-    store.write("maps", key, {"points": points})
-    return points
+def signature(pool: Tensor) -> np.ndarray:
+    """(m,) Each sample's cosine to the first. Unlike a hash, it is alike on machines that round differently."""
+    return (pool @ pool[0]).cpu().numpy()
+
+
+@cache
+def _shipped() -> dict[str, np.ndarray]:
+    with np.load(SHIPPED) as arrays:
+        return dict(arrays)
+
+
+def _kept(pool: Tensor, kind: str, dimensions: int, key: str) -> np.ndarray | None:
+    """Return the coordinates that were shipped or computed earlier, if there are any."""
+    shipped = _shipped()
+    possible = dimensions == 2 and kind in shipped and len(pool) == len(shipped["signature"])
+    if possible and np.allclose(signature(pool), shipped["signature"], atol=0.02):
+        return shipped[kind]
+    return (store.read("maps", key) or {}).get("points")

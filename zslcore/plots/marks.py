@@ -35,11 +35,21 @@ def markers(points: np.ndarray, name: str, marker: dict[str, Any], hover: Sequen
     return trace | {"marker": marker | plain | {"size": 0.6 * size, "opacity": opacity, "line": {"width": 0}}}
 
 
+def key(name: str, dimensions: int, **style: Any) -> Trace:
+    """Return an empty trace that only gives the legend a key, of this ``marker``, this ``line`` or both."""
+    mode = "+".join(f"{part}s" for part in style)
+    return _at(np.full((1, dimensions), np.nan)) | style | {"name": name, "mode": mode, "showlegend": True}
+
+
 def handle(trace: Trace) -> Trace:
     """Return an invisible copy that gets the pointer: where marks overlap, Plotly prefers the smallest, latest one."""
-    marker = {"size": 6, "color": trace["marker"]["color"], "opacity": 0}
+    tint = trace["marker"]["color"] if "marker" in trace else trace["textfont"]["color"]
+    shared = {name: trace[name] for name in ("type", *"xyz", "hovertext", "customdata", "legendgroup") if name in trace}
+    copy = shared | {"name": "Handle", "mode": "markers", "hoverinfo": "text", "showlegend": False}
+    if trace["type"] == "scatter3d":  # there the pointer finds only what is drawn
+        return copy | {"marker": {"size": 12, "color": tint, "opacity": 0.01}}
     hidden = {"marker": {"opacity": 0}}
-    return trace | {"name": "Handle", "marker": marker, "showlegend": False, "selected": hidden, "unselected": hidden}
+    return copy | {"marker": {"size": 6, "color": tint, "opacity": 0}, "selected": hidden, "unselected": hidden}
 
 
 def segments(starts: np.ndarray, ends: np.ndarray, name: str, line: dict[str, Any]) -> Trace:

@@ -1,15 +1,23 @@
 """A figure leaves the app as a file, so it carries its own warning."""
 
+from typing import Any
+
 import plotly.graph_objects as go
 
 from zslcore.experiments import Run
 from zslcore.plots import theme
 
 
+def footnote(*runs: Run) -> dict[str, Any]:
+    """Return the layout for a line at a figure's foot, if any of these runs was reached by looking at test labels."""
+    cautions = sorted({run.record.caution for run in runs} - {""})
+    if not cautions:
+        return {}
+    place = {"x": 0.99, "xanchor": "right", "y": 0.01, "yref": "container", "yanchor": "bottom", "automargin": True}
+    title = {"text": ". ".join(cautions), "font": {"size": 12, "color": theme.BAD, "weight": 400}}
+    return {"title": title | place}
+
+
 def marked(drawn: go.Figure, *runs: Run) -> go.Figure:
-    """Return the figure, with a line at its foot if any of these runs was reached by looking at test labels."""
-    if cautions := sorted({run.record.caution for run in runs} - {""}):
-        place = {"x": 0.99, "xanchor": "right", "y": 0.01, "yref": "container", "yanchor": "bottom"}
-        title = {"text": ". ".join(cautions), "font": {"size": 12, "color": theme.BAD, "weight": 400}}
-        drawn.update_layout(title=title | place, margin={"b": (drawn.layout.margin.b or 0) + 18})
-    return drawn
+    """Return the figure with its ``footnote``."""
+    return drawn.update_layout(footnote(*runs))

@@ -9,6 +9,7 @@ from zslcore.experiments import Run
 from zslcore.plots import theme
 from zslcore.plots.centres import Matching
 from zslcore.plots.marks import markers, segments
+from zslcore.plots.origin import marked
 
 _LETTERS, _LINE_PIXELS = 16, 12
 MOST_CLASSES = 16
@@ -40,8 +41,8 @@ def coupling(run: Run, height: int = 420) -> go.Figure:
     largest = np.clip(0.8 * height / max(match.shares.shape), 7, 18)
     kinds = {"Right": (judged & ~wrong, theme.GOOD, "circle"), "Wrong": (wrong, theme.BAD, "x")}
     traces = []
-    for name, (marked, tint, shape) in (kinds | {"Match": (~judged, theme.ACCENT, "diamond")}).items():
-        u, k = np.nonzero(match.coupled & marked)
+    for name, (chosen, tint, shape) in (kinds | {"Match": (~judged, theme.ACCENT, "diamond")}).items():
+        u, k = np.nonzero(match.coupled & chosen)
         hover = [
             f"{match.shares[row, column]:.0%} of <b>{theme.escape(names[row])}</b> goes to<br>{about[column]}"
             for row, column in zip(u, k, strict=True)
@@ -56,13 +57,14 @@ def coupling(run: Run, height: int = 420) -> go.Figure:
         traces += [markers(np.stack([columns[k], u], axis=1), name, style, hover)] if len(u) else []
     worst_first = np.argsort(-(match.shares * wrong).sum(1), kind="stable")
     rows = _named(np.arange(len(names)), names, worst_first, _LINE_PIXELS * len(names) / (0.82 * height))
-    return theme.figure(
+    figure = theme.figure(
         traces,
         height,
         xaxis={"title": "Clusters", "showticklabels": False, "zeroline": False, "showgrid": False},
         yaxis=rows | {"range": [len(names), -1]},
         legend_itemsizing="constant",
     )
+    return marked(figure, run)
 
 
 def phantom_graph(run: Run, focus: str | None = None, height: int = 420) -> go.Figure:
@@ -106,7 +108,7 @@ def phantom_graph(run: Run, focus: str | None = None, height: int = 420) -> go.F
     hover = [f"phantom of <b>{theme.escape(name)}</b>" for name in phantoms]
     traces.append(markers(ghosts, "Phantom class", {"color": theme.MUTED, "size": 5}, hover) | {"yaxis": "y2"})
     gap, axis = _LINE_PIXELS / (0.88 * height), {"range": [0, 1], "showgrid": False, "automargin": True}
-    return theme.figure(
+    figure = theme.figure(
         traces,
         height,
         showlegend=False,
@@ -114,3 +116,4 @@ def phantom_graph(run: Run, focus: str | None = None, height: int = 420) -> go.F
         yaxis=axis | _named(left, names, np.argsort(~chosen, kind="stable"), gap),
         yaxis2=axis | _named(right, phantoms, np.argsort(-drawn.max(0)), gap) | {"overlaying": "y", "side": "right"},
     )
+    return marked(figure, run)

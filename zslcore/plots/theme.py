@@ -14,7 +14,7 @@ SYMBOLS = ("circle", "diamond", "cross", "x", "circle-open")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 ACCENT, GOOD, BAD, MUTED = "#666ee8", "#1f9e89", "#e5484d", "#8a8fa3"
 GRID = "rgba(138,143,163,0.2)"
-#: Nearly black. Streamlit replaces this very value by its theme's ink, which is light on a dark page.
+#: Nearly black. The app replaces this very value by its theme's ink, which is light on a dark page.
 OUTLINE = "#000037"
 #: A colour scale for heat maps, from nothing to much.
 SCALE = ((0.0, "rgba(102,110,232,0.06)"), (1.0, ACCENT))
@@ -58,10 +58,10 @@ def escape(text: object, most: int = 0) -> str:
     return html.escape(plain, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
-def figure(data: Any = None, height: int = 320, **layout: Any) -> go.Figure:
-    """Return a figure of these traces in the shared look. ``layout`` is as for ``update_layout``."""
+def layout(height: int) -> dict[str, Any]:
+    """Return the layout of the shared look."""
     axis = {"gridcolor": GRID, "zerolinecolor": GRID, "automargin": True}
-    base = {
+    return {
         "template": {},  # Plotly's default takes longer to copy than most figures take to build
         "height": height,
         "colorway": PALETTE,
@@ -74,4 +74,8 @@ def figure(data: Any = None, height: int = 320, **layout: Any) -> go.Figure:
         "xaxis": axis,
         "yaxis": axis,
     }
-    return go.Figure(data, base).update_layout(**layout)
+
+
+def figure(data: Any = None, height: int = 320, **more: Any) -> go.Figure:
+    """Return a figure of these traces in the shared look. ``more`` is as for ``update_layout``."""
+    return go.Figure(data, layout(height)).update_layout(**more)

@@ -4,6 +4,7 @@ import plotly.graph_objects as go
 
 from zslcore.experiments import Run
 from zslcore.plots import theme
+from zslcore.plots.origin import marked
 
 _SCORES = {"unseen_accuracy": "Unseen", "seen_accuracy": "Seen", "harmonic_mean": "H"}
 
@@ -22,7 +23,8 @@ def _curves(run: Run, columns: dict[str, str], height: int, **layout: object) ->
         for place, (column, name) in enumerate(columns.items())
         if column in history
     ]
-    return theme.figure(traces, height, hovermode="x unified", showlegend=True, xaxis_title_standoff=4, **layout)
+    drawn = theme.figure(traces, height, hovermode="x unified", showlegend=True, xaxis_title_standoff=4, **layout)
+    return marked(drawn, run)
 
 
 def accuracy_curve(run: Run, baseline: Run | None = None, height: int = 260) -> go.Figure:

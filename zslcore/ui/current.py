@@ -16,7 +16,7 @@ from zslcore.experiments.spec import PEEKED
 from zslcore.methods import method_named
 from zslcore.progress import Progress
 from zslcore.ui import access, jobs, links, state, widgets
-from zslcore.ui.text import escape
+from zslcore.ui.text import escape, literal
 
 
 class _Request(NamedTuple):
@@ -42,11 +42,12 @@ def dataset_choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def method() -> str:
     """Return the chosen method's name."""
+    default = links.default_method(source())
     try:
-        return method_named(state.get("method", links.DEFAULT_METHOD)).name
+        return method_named(state.get("method", default)).name
     except ZslError as error:
         widgets.dropped("method", error)
-        return links.DEFAULT_METHOD
+        return default
 
 
 def spec() -> Spec:
@@ -98,7 +99,8 @@ def run(data: Dataset) -> Run | None:
     """Return the run of the chosen method and settings on ``data``.
 
     A quick fit, or the one that a link asks for, starts at once; a slow one waits for the Train button, which is drawn
-    here, as are progress and errors. Meanwhile the visitor's previous run on this dataset is returned, or None.
+    here, as are progress and errors. Meanwhile the visitor's previous run on this dataset is returned under a
+    notice that says so, or None.
     """
     wanted, visit = spec(), st.session_state
     key = ("run", data.fingerprint, repr(data.source), wanted.method, *wanted.settings.items())
@@ -114,14 +116,28 @@ def run(data: Dataset) -> Run | None:
     elif visit.request.key != key:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Train", "train", type="primary", icon=":material/play_arrow:", on_click=_train, args=(request,))
-            st.caption("These settings take a while, so they wait for Train. Any result below is the previous one.")
+            st.caption("These settings take a while, so they wait for Train.")
     latest = visit.request  # it goes on while newer settings wait
     if latest.fingerprint != data.fingerprint:
         jobs.forget("run")
     elif result := jobs.result("run", latest.key, latest.work, latest.label):
-        visit.shown = (data.fingerprint, result)
-    fingerprint, shown = visit.get("shown", ("", None))
-    return shown if fingerprint == data.fingerprint else None
+        visit.shown = (latest, result)
+    answered, shown = visit.get("shown", (None, None))
+    if answered is None or answered.fingerprint != data.fingerprint:
+        return None
+    visit.outdated = answered.key != key
+    if visit.outdated:
+        _previous(shown.record.spec)
+    return shown
+
+
+def _previous(shown: Spec) -> None:
+    """Say that the result on show is not that of the sidebar's settings, and offer the way back to its own."""
+    settings = ", ".join(f"{name}={literal(value)}" for name, value in shown.changed().items()) or "default settings"
+    with st.container(key="previous", gap="xxsmall"):
+        st.warning(f"This is the previous result: {escape(shown.kind.title)} with {escape(settings)}.")
+        back: dict[str, Any] = {"on_click": state.put, "kwargs": links.of_method(shown)}
+        st.button("Go back to its settings", type="tertiary", icon=":material/undo:", **back)
 
 
 def _train(request: _Request) -> None:
@@ -137,7 +153,9 @@ def open_in_explore(wanted: Spec, page: str = "explore") -> None:
 def save_button(result: Run) -> None:
     """Draw the button that adds a run to the visitor's saved runs."""
     folder, saving = access.runs_folder(), st.session_state.setdefault("saving", {})
-    if st.button("Save run", icon=":material/bookmark_add:", help="Keep this run, to compare it or predict with it."):
+    outdated = st.session_state.get("outdated", False)
+    about = "These settings are not trained yet." if outdated else "Keep this run, to compare it or predict with it."
+    if st.button("Save run", icon=":material/bookmark_add:", help=about, disabled=outdated):
         saving[result.key] = experiments.store.new_path(result.record, folder)
     path = saving.get(result.key)
     if path and jobs.result("save", path, lambda progress: result.save(path, progress), "Saving"):

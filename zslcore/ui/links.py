@@ -11,7 +11,7 @@ from zslcore.experiments import Spec, declared
 from zslcore.methods import METHODS
 from zslcore.paths import home
 
-DEFAULT_DATASET, DEFAULT_METHOD = "alphabets", "wdvsc"
+DEFAULT_DATASET = "alphabets"
 #: The arguments of ``load`` that a link can hold, and what a page calls them.
 OPTIONS = {
     "splits": "split",
@@ -57,7 +57,13 @@ def to_source(choices: Mapping[str, str]) -> dict[str, Any]:
     return source
 
 
+def default_method(source: Mapping[str, Any]) -> str:
+    """Return the method on which a dataset opens: the paper's on the sets that teach it, else the most accurate."""
+    name = str(source.get("source", "")).partition(":")[0]
+    return "wdvsc" if name in (DEFAULT_DATASET, "playground") else "refine"
+
+
 def of_method(spec: Spec) -> dict[str, Any]:
     """Return the choices that stand for a description's method and settings, and the defaults for all others."""
     defaults = {setting.name: None for name in METHODS for setting in declared(name)}
-    return defaults | spec.changed() | {"method": None if spec.method == DEFAULT_METHOD else spec.method}
+    return defaults | spec.changed() | {"method": None if spec.method == default_method(spec.source) else spec.method}

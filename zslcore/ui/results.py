@@ -14,7 +14,7 @@ from zslcore.experiments.tables.layout import Layout
 from zslcore.experiments.tables.text import as_html
 from zslcore.outputs import FIGURE_SUFFIXES
 from zslcore.plots.printing import figure_bytes
-from zslcore.ui import widgets
+from zslcore.ui import figures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,12 +31,11 @@ _TABLE_STYLE = """<style>
 def clickable(drawn: go.Figure, key: str, on_click: Callable[[Any], object], alt: str) -> None:
     """Show a figure, and pass the ``customdata`` of a clicked point to ``on_click``, which runs as a callback."""
 
-    def selected() -> None:
-        if points := [point for point in st.session_state[key].selection.points if "customdata" in point]:
-            data = points[0]["customdata"]
-            on_click(list(data.values()) if isinstance(data, Mapping) else data)
+    def selected(points: list[figures.Point]) -> None:
+        if points[0].data is not None:
+            on_click(points[0].data)
 
-    widgets.figure(drawn, key, on_select=selected, selection_mode="points", alt=alt)
+    figures.figure(drawn, key, alt=alt, on_select=selected)
 
 
 def table(frame: "pd.DataFrame", alt: str, formats: Mapping[str, str] | None = None, **more: Any) -> Any:

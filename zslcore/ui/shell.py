@@ -9,8 +9,10 @@ from zslcore.paths import BUNDLE
 from zslcore.ui import startup, state
 from zslcore.ui.text import escape
 
+_SIDEBAR_PIXELS = 270
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 4.2rem 1.6rem 1rem}
+@media (max-width: 1200px) {[data-testid="stMainBlockContainer"] {padding-inline: 1rem}}
 [data-testid="stSidebarHeader"] {margin-bottom: 0}
 [data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
 [data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] {gap: 0.7rem}
@@ -35,12 +37,12 @@ def navigate(pages: Iterable[tuple[str, str, str]]) -> None:
         if (path := BUNDLE / "pages" / f"{name}.py").is_file()
     ]
     # Before the navigation, which would otherwise fetch the page's icon from a font service.
-    st.set_page_config(page_icon=_LOGO.replace("132", "32"), layout="wide")
+    st.set_page_config(page_icon=_LOGO.replace("132", "32"), layout="wide", initial_sidebar_state=_SIDEBAR_PIXELS)
     page = st.navigation(listed, position="top")
     st.set_page_config(page_title=f"{page.title} · zslcore")
     st.logo(_LOGO)
     st.html(_STYLE)
-    state.begin(page.title)
+    state.begin()
     startup.wait_for_imports()
     try:
         page.run()

@@ -92,7 +92,7 @@ def _settings(data: Dataset, hide: Collection[str]) -> None:
             METHODS,
             format_func=lambda key: METHODS[key].title,
             help=escape((METHODS[name].__doc__ or name).strip().splitlines()[0].replace("``", "")),
-            **state.linked("method", name, links.DEFAULT_METHOD, _carried),
+            **state.linked("method", name, links.default_method(current.source()), _carried),
         )
     values = current.spec().settings
     if "unrelated" not in data.roles and not values["unrelated_fraction"]:

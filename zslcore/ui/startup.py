@@ -11,7 +11,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from zslcore.ui import visits
+from zslcore.ui import figures, visits
 from zslcore.ui.workers import workers
 
 
@@ -39,7 +39,7 @@ def wait_for_imports() -> None:
         with place.container(), st.spinner("Starting"):
             _can_draw.wait()
             with st.container(height=1, border=False):  # the browser loads Plotly meanwhile
-                st.plotly_chart({"data": [{"type": "scatter"}]}, height=10)
+                figures.figure({"data": [], "layout": {"height": 50}}, "starting")
             _importer.join()
         place.empty()
 

@@ -3,11 +3,11 @@
 Only what differs from a default is held, so links stay short. Widgets join in through ``linked``.
 """
 
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from zslcore.paths import BUNDLE
 from zslcore.ui.text import literal as text
@@ -15,17 +15,21 @@ from zslcore.ui.text import literal as text
 #: Says what else to change, given a widget's new value: names and values for ``put``.
 Also = Callable[[Any], Mapping[str, Any]]
 
-_ECHO_SECONDS = 3  # for this long, the browser may still report the address from before a change
 
-
-def begin(page: str) -> None:
+def begin() -> None:
     """Take the choices from the address on a first visit or after Back, and otherwise put them into it."""
-    visit, address = st.session_state, st.query_params.to_dict()
-    turned = visit.get("page", page) != page and not address  # the navigation bar clears the address
-    if "choices" not in visit or (not turned and time.monotonic() - visit.changed > _ECHO_SECONDS):
-        visit.choices, visit.changed = address, -_ECHO_SECONDS
-    visit.page = page
+    visit, context = st.session_state, get_script_run_ctx()
+    if "choices" not in visit:
+        visit.choices, visit.link = st.query_params.to_dict(), st.query_params.to_dict()
+    elif context and context.is_history_navigation:
+        visit.choices = st.query_params.to_dict()
     put()
+
+
+def from_link(name: str) -> bool:
+    """Say, once, whether a choice came from the link that began the visit."""
+    linked = st.session_state.link.pop(name, None)
+    return linked is not None and linked == get(name)
 
 
 def get(name: str, default: str = "") -> str:
@@ -39,7 +43,6 @@ def put(**values: Any) -> None:
     st.session_state.choices = {name: text(value) for name, value in merged.items() if value is not None}
     if st.session_state.choices != st.query_params.to_dict():
         st.query_params.from_dict(st.session_state.choices)
-        st.session_state.changed = time.monotonic()
 
 
 def linked(name: str, value: Any, default: Any, also: Also | None = None) -> dict[str, Any]:

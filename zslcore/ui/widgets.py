@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from zslcore.datasets import ChoiceNeeded
 from zslcore.errors import ZslError
 from zslcore.settings import Setting
 from zslcore.ui import state
+from zslcore.ui.figures import figure as figure
 from zslcore.ui.text import escape, literal
 
 T = TypeVar("T")
 
 _AUTO = "auto"
+_LISTED = 6  # a message lists at most this many options
 _SEGMENT_LETTERS = 26  # choices that are longer than this together do not fit side by side
 
 
@@ -34,6 +35,22 @@ def chosen(setting: Setting, name: str = "") -> Any:
         return None
 
 
+def _picked(name: str, options: Sequence[Any], default: Any) -> Any:
+    """Return the option that the address names, in any letter case if need be, or else the default.
+
+    A choice that the visitor made for another method or page waits until it fits again. One from a link is reported.
+    """
+    given, linked = state.get(name), state.from_link(name)
+    for spell in (str, str.casefold):
+        for option in options:
+            if spell(literal(option)) == spell(given):
+                return option
+    if given and linked:
+        known = f"; it can be {', '.join(map(literal, options))}" if len(options) <= _LISTED else ""
+        dropped(name, ZslError(f"The link's {name} {given[:60]!r} does not exist here{known}."))
+    return default
+
+
 def choice(
     name: str,
     label: str,
@@ -51,7 +68,7 @@ def choice(
     """
     options = list(options)
     default = options[0] if default is ... else default
-    value = {literal(option): option for option in options}.get(state.get(name), default)
+    value = _picked(name, options, default)
     if widget is st.segmented_control:
         more["required"] = True
     if default is None:
@@ -61,8 +78,7 @@ def choice(
 
 def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:
     """Draw a switch, and keep it in the address as ``name``."""
-    value = {"true": True, "false": False}.get(state.get(name).lower(), default)
-    return st.toggle(label, **state.linked(name, value, default), **more)
+    return st.toggle(label, **state.linked(name, _picked(name, (True, False), default), default), **more)
 
 
 def title(setting: Setting) -> str:
@@ -122,9 +138,3 @@ def ask(question: ChoiceNeeded, key: str = "question") -> Any:
         else:
             answer = unseen_classes(question.choices, key)
         return answer if st.button("Continue", type="primary", key=f"{key}-continue") else None
-
-
-def figure(drawn: go.Figure, key: str, **more: Any) -> Any:
-    """Show a figure of ``zslcore.plots`` in the page's theme. ``more`` is for ``st.plotly_chart``."""
-    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg", "filename": key}}
-    return st.plotly_chart(drawn, key=key, config=config | more.pop("config", {}), **more)

@@ -12,12 +12,12 @@ from zslcore.plots.centres import Matching
 from zslcore.plots.maps import stratified
 from zslcore.plots.structure import MOST_CLASSES
 from zslcore.ui import gallery, widgets
+from zslcore.ui.explore import selection
 from zslcore.ui.explore.view import View
 
 
-def _figure(drawn: go.Figure, key: str) -> None:
-    tools = {"modeBarButtons": [["toImage"]]}
-    widgets.figure(drawn.update_layout(dragmode=False), key, height="stretch", config=tools)
+def _figure(drawn: go.Figure, key: str, alt: str) -> None:
+    widgets.figure(drawn.update_layout(dragmode=False), key, alt=alt, height="stretch")
 
 
 def choose(run: Run) -> str:
@@ -42,21 +42,23 @@ def draw(panel: str, view: View, chart: SampleMap, focus: str | None) -> None:
     elif panel == "Matching":
         _matching(view.run)
     elif panel == "Samples":
-        _samples(view.run, focus)
+        _samples(view.run, chart, focus)
     elif panel == "Distances":
         _distances(view, chart)
     elif view.scored:
-        _training(view)
+        _training(view, view.scored)
 
 
-def _training(view: View) -> None:
+def _training(view: View, scored: Run) -> None:
     if view.run.unseen_accuracy is not None:
-        _figure(plots.accuracy_curve(view.run, view.baseline), "accuracy")
-    _figure(plots.loss_curve(view.run), "loss")
+        _figure(plots.accuracy_curve(scored, view.baseline), "accuracy", "The accuracy during training")
+    _figure(plots.loss_curve(scored), "loss", "The losses during training")
+    if view.run.unseen_accuracy is not None and len(scored.pool) < len(view.run.pool):
+        st.caption(f"The curve and Replay are scored on {len(scored.pool):,} of the samples.")
 
 
 def _matching(run: Run) -> None:
-    _figure(plots.coupling(run), "coupling")
+    _figure(plots.coupling(run), "coupling", "Which clusters pull which centre")
     match = Matching.of(run)
     assert match is not None
     if (match.majority >= 0).any():
@@ -65,36 +67,41 @@ def _matching(run: Run) -> None:
 
 
 def _phantoms(run: Run, focus: str | None) -> None:
-    _figure(plots.phantom_graph(run, focus), "phantoms")
+    _figure(plots.phantom_graph(run, focus), "phantoms", "The unseen classes and their phantoms")
     joined = run.model.weights_[run.n_seen :] > 0
     cut = f" {MOST_CLASSES} of the classes are drawn; focus on any other." * (len(joined) > MOST_CLASSES)
     st.caption(f"Each class (left) is a mix of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}")
 
 
-def _samples(run: Run, focus: str | None) -> None:
-    pool, selected = st.session_state.get("selected", ("", ()))
-    if pool == run.record.pool_key and len(selected):
-        positions, about = selected, f"**{len(selected):,} selected**, errors first."
+def _samples(run: Run, chart: SampleMap, focus: str | None) -> None:
+    if (selected := selection.current(run)) is not None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"**{len(selected):,} selected**, errors first.")
+            st.button("Clear", type="tertiary", icon=":material/close:", on_click=selection.clear)
+        gallery.samples(run, _errors_first(run, selected))
     elif focus:
         number = run.classes.index(focus)
-        positions = np.flatnonzero((run.truth == number) | (run.predicted == number))
-        about = f"**{len(positions):,} in the class in focus or taken for it**, errors first."
+        concerned = np.flatnonzero((run.truth == number) | (run.predicted == number))
+        st.caption(f"**{len(concerned):,} in the class in focus or taken for it**, errors first.")
+        gallery.samples(run, _errors_first(run, concerned))
     else:
-        positions, about = (
-            stratified(run.truth, gallery.MOST_CARDS),
-            "Click a sample on the map, or circle some with its lasso.",
-        )
-    if focus or positions is selected:
-        right = (run.truth[positions] < 0) | (run.truth[positions] == run.predicted[positions])
-        positions = positions[np.argsort(right, kind="stable")]
-    st.caption(about)
-    gallery.samples(run, positions)
+        st.caption("Click a sample on the map, or circle some with its lasso.")
+        gallery.samples(run, chart.shown[stratified(run.truth[chart.shown], gallery.MOST_CARDS)])
+
+
+def _errors_first(run: Run, positions: np.ndarray) -> np.ndarray:
+    wrong = (run.truth[positions] >= 0) & (run.truth[positions] != run.predicted[positions])
+    return np.concatenate([positions[wrong], positions[~wrong]])
 
 
 def _distances(view: View, chart: SampleMap) -> None:
-    _figure(plots.fidelity(view.run, chart, view.baseline), "fidelity")
-    if (correlation := plots.length_correlation(chart, *filter(None, (view.run, view.baseline)))) is not None:
-        st.caption(f"Drawn lengths follow true distances with a rank correlation of {correlation:.2f}.")
+    _figure(plots.fidelity(view.run, chart, view.baseline), "fidelity", "Drawn lengths against true ones")
+    runs, sentences = [view.run, *filter(None, [view.baseline])], []
+    if (share := plots.neighbour_agreement(chart, *runs)) is not None:
+        sentences.append(f"{share:.0%} of the centres are drawn among the class that is truly nearest.")
+    if (correlation := plots.length_correlation(chart, *runs)) is not None:
+        sentences.append(f"Drawn lengths follow true distances with a rank correlation of {correlation:.2f}.")
+    st.caption(" ".join(sentences))
 
 
 def download(run: Run) -> None:

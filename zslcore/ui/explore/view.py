@@ -1,62 +1,72 @@
-"""The Explore page's scores and map."""
+"""What the Explore page shows of a run, and its scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import streamlit as st
 
-from zslcore import experiments, plots
+from zslcore import experiments
 from zslcore.experiments import Run
-from zslcore.plots import SampleMap
-from zslcore.plots.scatter import COLOURINGS, colourings
+from zslcore.plots.dots import colourings
+from zslcore.plots.maps import stratified
 from zslcore.progress import Progress
-from zslcore.ui import jobs, mapping, state, widgets
+from zslcore.ui import jobs
 from zslcore.ui.text import escape
 
-# Streamlit reports a click only while the lasso is not the active tool, so the map starts without it.
-_TOOLS = {2: ["lasso2d", "pan2d", "zoom2d", "resetScale2d", "toImage"], 3: ["resetCameraLastSave3d", "toImage"]}
-# The map and the panel beside it fill the window's height.
-_STYLE = """<style>
-div:has(> .st-key-map-frame) {height: max(430px, 100vh - 215px) !important; flex: none !important}
-div:has(> .st-key-panel-frame) {height: max(380px, 100vh - 325px) !important; flex: none !important}
-.st-key-map-frame, .st-key-panel-frame {height: 100% !important}
-.st-key-map-frame {overflow: hidden !important}
-</style>"""
+_MOST_RESCORED = 10_000  # samples that are classified again at every snapshot
 
 
 @dataclass(frozen=True)
 class View:
-    """What the page shows: a run, VCL's run and whether the snapshots have been scored yet."""
+    """A run and, once they are ready, its baseline and the run whose ``history`` the curves show.
+
+    That is the run itself or, for a large pool, the run on a sample of it.
+    """
 
     run: Run
     baseline: Run | None
-    scored: bool
+    scored: Run | None
 
     @classmethod
     def of(cls, run: Run) -> "View":
         """Get the rest from jobs, drawing their progress here."""
-        key = (run.key, repr(run.record.spec.source))
-        history = jobs.result("history", ("history", key), lambda _: run.history, "Scoring the snapshots")
-        if run.record.method == "vcl":
-            jobs.forget("baseline")
-            return cls(run, None, history is not None)
+        scored = jobs.result("history", ("history", run.key), lambda _: _with_history(run), "Scoring the snapshots")
+        return cls(run, baseline(run), scored)
 
-        def train(progress: Progress) -> Run:
-            result = experiments.baseline(run, progress)
-            result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
-            return result
 
-        return cls(
-            run, jobs.result("baseline", ("baseline", key), train, "Training VCL to compare"), history is not None
-        )
+def _with_history(run: Run) -> Run:
+    if len(run.pool) > _MOST_RESCORED:
+        some = stratified(run.truth, _MOST_RESCORED)
+        run = replace(run, pool=run.pool[some], truth=run.truth[some])
+    run.history  # noqa: B018 (it is slow, so do it here)
+    return run
+
+
+def baseline(run: Run) -> Run | None:
+    """Return the run against which gains are shown, or draw its progress. A baseline itself has none."""
+    plain = run.record.spec.but("vcl")
+    if plain.method == run.record.method:
+        jobs.forget("baseline")
+        return None
+
+    def train(progress: Progress) -> Run:
+        result = experiments.baseline(run, progress)
+        result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
+        return result
+
+    # Runs that differ only in settings which the baseline lacks, such as β, share it.
+    key = ("baseline", run.record.fingerprint, repr(plain.source), plain.method, *plain.settings.items())
+    return jobs.result("baseline", key, train, f"Training {plain.kind.title} to compare")
 
 
 def scores(view: View) -> None:
-    """Draw the accuracies, the gain over VCL, and what produced them."""
-    run, before = view.run, view.baseline.unseen_accuracy if view.baseline else None
-    with st.container(horizontal=True, gap="small" if run.generalized else "large"):
+    """Draw the accuracies, the gain over the baseline, and what produced them."""
+    run, record = view.run, view.run.record
+    with st.container(horizontal=True, gap="small" if run.generalized else "medium"):
         if run.unseen_accuracy is None:
-            st.metric("Samples classified", f"{len(run.pool):,}", help="Without test labels there is no accuracy.")
-            st.metric("Classes predicted", len(set(run.predicted.tolist()) - {-1}))
+            about = "Without test labels there is no accuracy."
+            st.metric("Samples classified", f"{len(run.pool):,}", help=about, width="content")
+            st.metric("Classes predicted", len(np.unique(run.predicted[run.predicted >= 0])), width="content")
         else:
             about = "The mean of the unseen classes' accuracies."
             label = "Unseen accuracy" if run.harmonic_mean is None else "Unseen"
@@ -64,57 +74,33 @@ def scores(view: View) -> None:
         if run.harmonic_mean is not None:
             st.metric("Seen", f"{run.seen_accuracy:.1f}%", help="The same for the seen classes.", width="content")
             st.metric("H", f"{run.harmonic_mean:.1f}%", help="The harmonic mean of the two.", width="content")
-        if run.unseen_accuracy is not None and before is not None:
-            about = f"In points of unseen accuracy. VCL, which never sees the pool, reaches {before:.1f}%."
-            st.metric("Gain over VCL", f"{run.unseen_accuracy - before:+.1f}", help=about, width="content")
-    record = run.record
+        _gain(run, view.baseline)
     origin = [f"{run.settings[name]} {name}" for name in ("features", "recipe", "projection") if name in run.settings]
     origin += [f"split: {record.split}", f"class vectors: {record.class_vectors}"]
     st.caption(f"**{escape(run.model.title)}** · {escape(' · '.join(origin))}")
     for note in filter(None, (*record.notes, record.caution)):
         st.caption(escape(note))
     if "kept" in colourings(run):
-        table = run.predictions().groupby("role")["kept"].agg(["sum", "size"])
-        counts = [f"{kept:,} of {size:,} {role}" for role, (kept, size) in table.iterrows()]
-        st.caption(f"The filter keeps {', '.join(counts)}. Colour by **Kept** to see which.")
+        st.caption(f"The filter keeps {_kept(run)}. Colour by **Kept** to see which.")
 
 
-def draw_map(view: View, matches: bool) -> tuple[SampleMap, str | None]:
-    """Draw the map under its controls, and return it with the class in focus."""
-    run = view.run
-    st.html(_STYLE)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = mapping.kind(run)
-        dimensions = widgets.choice(
-            "dims",
-            "View",
-            (2, 3),
-            widget=st.segmented_control,
-            format_func="{}D".format,
-            help="Drag to turn a 3D map. The lasso works in 2D.",
-        )
-        about = "What the samples' colours and shapes stand for."
-        colour = widgets.choice("colour", "Colour by", colourings(run), format_func=COLOURINGS.get, help=about)
-        classes = run.classes[run.n_seen :] + run.classes[: run.n_seen * run.generalized]
-        about = "Bring one class forward. Clicking its star or square does the same."
-        focus = widgets.choice("focus", "Focus", classes, None, placeholder="All classes", help=about)
-    with st.container():
-        chart = mapping.chart(run, kind, dimensions)
-    drawn = plots.map(run, chart, colour=colour, focus=focus, baseline=view.baseline, matches=matches, play=view.scored)
-    with st.container(key="map-frame", height=540, border=False):
-        tools = {"displayModeBar": True, "modeBarButtons": [_TOOLS[dimensions]]}
-        widgets.figure(drawn, "map", height="stretch", on_select=lambda: _selected(run, chart), config=tools)
-    lines = " A line joins each class's synthetic centre to its real one." * bool((run.truth >= run.n_seen).any())
-    st.caption(mapping.caption(run, chart) + lines)
-    return chart, focus
+def _gain(run: Run, plain: Run | None) -> None:
+    if plain is None or plain.unseen_accuracy is None or run.unseen_accuracy is None:
+        return
+    title = escape(plain.model.title)
+    about = f"In points of unseen accuracy. {explained(plain)} It reaches {plain.unseen_accuracy:.1f}%."
+    st.metric(f"Gain over {title}", f"{run.unseen_accuracy - plain.unseen_accuracy:+.1f}", help=about, width="content")
 
 
-def _selected(run: Run, chart: SampleMap) -> None:
-    """Open the selected samples, or focus on the class of a centre that was clicked."""
-    points = st.session_state["map"].selection.points
-    samples = chart.shown[[point["point_index"] for point in points if point["curve_number"] == 0]]
-    if len(points) == 1 and isinstance(number := points[0].get("customdata"), int):
-        state.put(focus=None if state.get("focus") == run.classes[number] else run.classes[number])
-    st.session_state.selected = (run.record.pool_key, samples)
-    if len(samples):
-        state.put(panel="Samples")
+def explained(plain: Run) -> str:
+    """Say in a sentence what a baseline is."""
+    return "VCL (visual centre learning) places the centres from the class vectors alone."
+
+
+def _kept(run: Run) -> str:
+    assert run.model.kept_ is not None
+    kept, counts = run.model.kept_.cpu().numpy(), []
+    for role in ("seen", "unlabelled", "unrelated", "unseen"):
+        if len(those := kept[run.roles == role]):
+            counts.append(f"{those.sum():,} of {len(those):,} {role}")
+    return ", ".join(counts)
