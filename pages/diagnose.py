@@ -4,7 +4,7 @@ import streamlit as st
 
 from zslcore.errors import ZslError
 from zslcore.ui import current, sidebar, widgets
-from zslcore.ui.diagnose import diagnosing, editing
+from zslcore.ui.diagnose import diagnosing, editing, trying
 from zslcore.ui.text import escape
 
 VIEWS = {
@@ -36,4 +36,6 @@ if run:
         st.markdown(f"{escape(run.model.title)}{score}", text_alignment="right", width="stretch")
     if run.record.caution:
         st.caption(f"{run.record.caution}, so the accuracy is optimistic.")
+    with st.container():
+        trying.outcome(run)
     VIEWS[view][1](diagnosis)

@@ -34,7 +34,7 @@ def button(visitor, name):
     return visitor.page.get_by_role("button", name=name).first
 
 
-def test_diagnose_explains_a_clicked_class_opens_a_confused_pair_and_applies_its_advice(visit):
+def test_diagnose_explains_a_clicked_class_and_opens_a_confused_pair(visit):
     diagnosis = zslcore.diagnose(zslcore.run("alphabets", "vcl", projection="kernel"))
     v = visit("diagnose?method=vcl&projection=kernel")
     expect(v.main).to_contain_text(diagnosis.finding(diagnosis.classes["class"][0]).sentence)
@@ -49,8 +49,20 @@ def test_diagnose_explains_a_clicked_class_opens_a_confused_pair_and_applies_its
     count = len(diagnosis.confused(v.choices["focus"], v.choices["rival"]))
     expect(v.widget("confused").locator("img")).to_have_count(min(count, 48))
 
-    v.idle().click("Overview", "radio").click("Try it")
-    assert v.choices["method"] == "refine"
+
+def test_try_it_keeps_the_class_and_shows_before_and_after(visit):
+    before = zslcore.run("playground:shift=2", "vcl", projection="kernel")
+    diagnosis = zslcore.diagnose(before)
+    worst, after = diagnosis.classes["class"][0], zslcore.rerun(before, **diagnosis.finding().change)
+    v = visit(
+        "diagnose?dataset=playground:shift=2&method=vcl&projection=kernel", viewport={"width": 1024, "height": 768}
+    )
+    assert v.click("Try it").choices["focus"] == worst
+    expect(v.widget("trial")).to_contain_text(
+        re.compile(f"{after.unseen_accuracy:.1f}%.* from {before.unseen_accuracy:.1f}")
+    )
+    expect(v.widget("trial")).to_contain_text(f"while studying “{worst}”")
+    assert v.click("Undo").choices["method"] == "vcl" and not v.widget("trial").count()
 
 
 def test_what_if_moves_a_centre_survives_a_reload_and_marks_its_exports(visit):
@@ -78,7 +90,7 @@ def test_what_if_moves_a_centre_survives_a_reload_and_marks_its_exports(visit):
 
 @pytest.mark.real_data
 def test_one_click_after_opening_cub_names_the_worst_class_and_the_reason(visit, real_data):
-    v = visit("?dataset=cub-vgg&map=pca").click("Diagnose", "link")
+    v = visit("?dataset=cub-vgg&method=wdvsc&map=pca").click("Diagnose", "link")
     diagnosis = zslcore.diagnose(zslcore.run(real_data / "cub-vgg", "wdvsc"))
     expect(v.main).to_contain_text("Worst class")
     name, cause = re.search("“(.+?)” scores .*? is the (\\w+)", v.main.inner_text()).groups()
@@ -130,6 +142,8 @@ def test_compare_shows_what_differs_exports_it_and_deletes_a_run(visit, server):
     v.click("Delete").click("for good")
     assert not (folder / "weak.zsl").exists()
     assert (folder / "strong.zsl").exists()
+    expect(v.open("compare?a=weak&b=strong").main).to_contain_text("“weak”, is not among the saved runs")
+    assert not v.widget("map-a").count()
 
 
 def test_a_lesson_follows_its_slider_and_leads_to_the_next(visit):

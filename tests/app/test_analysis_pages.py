@@ -1,6 +1,7 @@
 """Diagnose, Compare and Learn without a browser: every method and kind of dataset, and no traceback."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -49,7 +50,7 @@ def every_view(app, settle):
         app.session_state.choices = app.session_state.choices | {"diagnosis": view}
         app.query_params["diagnosis"] = view
         assert not complaints(settle(app))
-        assert app.get("plotly_chart") or app.dataframe
+        assert app.get("bidi_component") or app.dataframe
 
 
 def to_both_ends(app, settle, sliders):
@@ -86,7 +87,7 @@ def test_diagnose_draws_at_either_end_of_every_slider(app_test, method):
     for setting in declared(method):
         for stop in setting.steps[:1] + setting.steps[-1:] if setting.applies(values) else ():
             app = app_test("diagnose", dataset="playground", method=method, **fixed, **{setting.name: stop})
-            assert len(app.get("plotly_chart")) == 3, (setting.name, stop, complaints(app))
+            assert len(app.get("bidi_component")) == 3, (setting.name, stop, complaints(app))
 
 
 def test_what_if_takes_either_end_of_a_slider_and_ignores_a_garbled_link(app_test, settle):
@@ -109,7 +110,7 @@ def test_compare_draws_any_two_saved_runs(app_test, runs, folders):
         zslcore.run(datasets[number % 5], method, generalized=number % 2 == 0).save(runs / f"{number}.zsl")
     for number in range(len(zslcore.METHODS)):
         app = app_test("compare", a=number, b=(number + 5) % len(zslcore.METHODS))
-        assert len(app.get("plotly_chart")) >= 2
+        assert len(app.get("bidi_component")) >= 2
         assert len(app.code) == 4
 
 
@@ -120,6 +121,23 @@ def test_compare_marks_an_edited_run_and_offers_no_command_for_it(app_test, runs
     app = app_test("compare", a="plain", b="edited")
     assert app.dataframe[0].value.set_index("run")["class_vectors"]["edited"].endswith("test labels in view")
     assert [code.value for code in app.code] == [run.record.command(), run.record.python().strip()]
+
+
+def test_a_saved_run_asks_before_it_is_refitted_on_other_data_of_the_same_name(app_test, settle, runs, tmp_path):
+    data, folder = zslcore.load("playground"), tmp_path / "mine"
+    zslcore.run(write_folder(data, folder), "sae", class_split=1).save(runs / "old.zsl")
+    assert settle(app_test("compare").button(key="explore-a").click().run()).query_params["method"] == "sae"
+    shutil.rmtree(folder)
+    write_folder(replace(data, features=data.features + 1), folder)
+    app = settle(app_test("compare").button(key="explore-a").click().run())
+    assert "no longer holds the data" in app.warning[0].value and not app.query_params
+    assert settle(app.button(key="anyway-a").click().run()).query_params["method"] == "sae"
+
+
+def test_try_it_says_so_when_it_made_things_worse(app_test, settle, monkeypatch):
+    monkeypatch.setattr("zslcore.diagnosis.findings.remedy", lambda run, cause: ("Try this.", {"beta": 0}))
+    app = settle(app_test("diagnose", dataset="playground:shift=2,overlap=2").button(key="try-run").click().run())
+    assert any("worse" in text.value for text in app.markdown) and app.metric[0].delta.startswith("-")
 
 
 def test_compare_reports_damaged_runs_and_hides_no_other(app_test, runs):
@@ -139,7 +157,7 @@ def test_a_classroom_visitor_can_compare_stored_runs_but_not_delete_them(app_tes
     assert any("for good" in button.label for button in app_test("compare").button)
     monkeypatch.setattr("zslcore.ui.access.classroom", lambda: True)
     app = app_test("compare")
-    assert app.get("plotly_chart")
+    assert app.get("bidi_component")
     assert not any("for good" in button.label for button in app.button)
 
 
@@ -147,5 +165,5 @@ def test_a_classroom_visitor_can_compare_stored_runs_but_not_delete_them(app_tes
 def test_a_lesson_draws_at_either_end_of_its_sliders(app_test, settle, name):
     app = app_test("learn", lesson=name)
     to_both_ends(app, settle, app.select_slider)
-    assert app.get("plotly_chart")
+    assert app.get("bidi_component")
     assert app.latex

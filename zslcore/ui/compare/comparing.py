@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import streamlit as st
 
 from zslcore import experiments, plots
-from zslcore.datasets import to_csv
+from zslcore.datasets import ChoiceNeeded, to_csv
 from zslcore.datasets.readers.store import stamp
 from zslcore.diagnosis import Comparison, compare, runs_table
 from zslcore.errors import ZslError
 from zslcore.experiments import Run, SavedRun, store
+from zslcore.experiments.record import Record
 from zslcore.plots.maps import SampleMap, is_ready
 from zslcore.progress import Progress
 from zslcore.ui import access, current, jobs, mapping, results, state, widgets
@@ -27,14 +27,25 @@ def listing() -> dict[str, SavedRun]:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.warning(escape(damaged.problem), icon=":material/broken_image:")
             _delete(damaged.path, "damaged")
-    return {entry.path.stem: entry for entry in saved if not entry.problem}
+    usable = {entry.path.stem: entry for entry in saved if not entry.problem}
+    for side in "ab":
+        if (name := state.get(side)) and name not in usable:
+            gone = f"Run {side.upper()} of this link, “{escape(name[:80])}”, is not among the saved runs"
+            st.warning(f"{gone}; it may have been deleted.", icon=":material/link_off:")
+    return usable
 
 
 def _delete(path: Path, key: str) -> None:
     if access.may_delete(path):
         key += path.stem  # so that the question closes, and a second click cannot delete the next run
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{key}"):
-            st.button(f"Delete {escape(path.name)} for good", f"delete-{key}", on_click=path.unlink, args=(True,))
+            st.button(f"Delete {escape(path.name)} for good", f"delete-{key}", on_click=_unlink, args=(path,))
+
+
+def _unlink(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    state.put(**{side: None for side in "ab" if state.get(side) == path.stem})
+    st.toast(f"Deleted {escape(path.name)}", icon=":material/delete:")
 
 
 def invitation() -> None:
@@ -91,6 +102,20 @@ def _title(name: str, entry: SavedRun) -> str:
     return " · ".join(filter(None, (f"{name}{score}", entry.record.caution)))
 
 
+def _run_box(side: str, titles: Mapping[str, str], default: str) -> str | None:
+    """Draw the choice of one side's run. A run that is gone leaves it empty, since no other may stand in for it."""
+    named = state.get(side, default)
+    return st.selectbox(
+        f"Run {side.upper()}",
+        titles,
+        index=None,
+        format_func=titles.__getitem__,
+        placeholder="Choose a run",
+        label_visibility="collapsed",
+        **state.linked(side, named if named in titles else None, None),
+    )
+
+
 def pair(saved: Mapping[str, SavedRun]) -> None:
     """Show two runs on one map, what differs between them, and how to repeat each."""
     titles, runs, paths = {name: _title(name, entry) for name, entry in saved.items()}, [], []
@@ -99,8 +124,10 @@ def pair(saved: Mapping[str, SavedRun]) -> None:
         with column:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.subheader(side.upper(), anchor=False, width="content")
-                look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed"}
-                paths.append(saved[widgets.choice(side, f"Run {side.upper()}", saved, default, **look)].path)
+                name = _run_box(side, titles, default)
+            if name is None:
+                continue
+            paths.append(saved[name].path)
             try:
                 runs.append(_opened(paths[-1], stamp(paths[-1])))
             except (ZslError, OSError) as error:
@@ -175,8 +202,28 @@ def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
     with st.container(horizontal=True):
         for page in ("explore", "diagnose"):
             if st.button(page.capitalize(), f"{page}-{side}", disabled=not spec.source, help="Refit it there."):
-                current.open_in_explore(spec, page)
+                st.session_state.reopening = (path, page)
         if chart:
             about = "Each sample's and centre's place on the map. The camera on any figure saves it as SVG."
             results.download("Coordinates", f"map-{side}.csv", lambda: to_csv(plots.coordinates(run, chart)), about)
         _delete(path, side)
+    asked, page = st.session_state.get("reopening", (None, ""))
+    if asked == path:
+        _reopen(run.record, page, side)
+
+
+def _reopen(record: Record, page: str, side: str) -> None:
+    """Refit a saved run on another page, but ask first if its dataset's name now stands for other data."""
+    data = current.opened(record.spec.source, f"reopen-{side}")
+    if data is None:
+        return
+    if isinstance(data, ChoiceNeeded) or record.spec.split(data).fingerprint != record.fingerprint:
+        st.warning(
+            f"“{escape(record.dataset)}” no longer holds the data of this run: its samples, classes or split have "
+            "changed. A refit, here or by the command above, gives another result.",
+            icon=":material/warning:",
+        )
+        if not st.button("Refit on today's data", f"anyway-{side}"):
+            return
+    del st.session_state["reopening"]
+    current.open_in_explore(record.spec, page)

@@ -7,10 +7,10 @@ import streamlit as st
 
 from zslcore import plots
 from zslcore.diagnosis import Diagnosis, agreement, diagnose, validation_accuracy
-from zslcore.diagnosis.findings import Finding
 from zslcore.experiments import Run
 from zslcore.plots.diagnostics import RANKINGS
-from zslcore.ui import gallery, jobs, links, results, state, widgets
+from zslcore.ui import gallery, jobs, results, state, widgets
+from zslcore.ui.diagnose import trying
 from zslcore.ui.text import escape
 
 _MATRIX_CLASSES = 25
@@ -45,31 +45,14 @@ def _no_rival(_: str) -> dict[str, None]:
     return {"rival": None}
 
 
-def _finding(finding: Finding, run: Run, key: str) -> None:
-    st.markdown(escape(finding.sentence))
-    if not finding.advice:
-        return
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.caption(escape(finding.advice))
-        if finding.change:
-            about = "Apply it. The advice read the test labels, so confirm it by validation on the Sweep page."
-            about = "Apply it." if run.unseen_accuracy is None else about
-            st.button("Try it", f"try-{key}", about, _apply, (run, finding), icon=":material/science:")
-
-
-def _apply(run: Run, finding: Finding) -> None:
-    state.put(**links.of_method(run.record.spec.but(**finding.change)))
-
-
 def overview(diagnosis: Diagnosis) -> None:
     """Show where the run and one class lose accuracy, and the classes in order."""
     run, (left, right) = diagnosis.run, st.columns(2, border=True)
     with left:
         with st.container(height=38, border=False, vertical_alignment="center"):
             st.subheader("Where the accuracy goes", anchor=False, help=_STEPS_HELP)
-        finding = diagnosis.finding()
-        widgets.figure(plots.lost_accuracy(diagnosis, height=150), "steps", alt=finding.sentence)
-        _finding(finding, run, "run")
+        overall = diagnosis.finding()
+        widgets.figure(plots.lost_accuracy(diagnosis, height=150), "steps", alt=overall.sentence)
     with right:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             heading = st.container(width="content")
@@ -77,7 +60,9 @@ def overview(diagnosis: Diagnosis) -> None:
         heading.subheader("Worst class" if name == diagnosis.classes["class"][0] else "One class", anchor=False)
         finding = diagnosis.finding(name)
         widgets.figure(plots.lost_accuracy(diagnosis, name, 150), "class-steps", alt=finding.sentence)
-        _finding(finding, run, "class")
+        trying.finding(finding, run, "class", name)
+    with left:
+        trying.finding(overall, run, "run", name)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {"accuracy": "By accuracy", "shift": "By shift", "pull": "By hubness"}
@@ -119,7 +104,7 @@ def one_class(diagnosis: Diagnosis) -> None:
         results.table(diagnosis.nearest_seen(name), "The seen classes most like this one", _FORMATS)
     with left:
         if diagnosis.labelled:
-            _finding(diagnosis.finding(name), run, "class")
+            trying.finding(diagnosis.finding(name), run, "class", name)
         mine = np.flatnonzero((run.truth if diagnosis.labelled else run.predicted) == index)
         wrong_first = np.lexsort([diagnosis.margins[mine], run.predicted[mine] == index])
         st.subheader("Its samples, mistakes first" if diagnosis.labelled else "Its samples, least sure first", False)
@@ -170,7 +155,7 @@ def without_labels(diagnosis: Diagnosis) -> None:
     if diagnosis.labelled:
         st.caption("Nothing in this view reads a test label.")
     else:
-        _finding(diagnosis.finding(), run, "run")
+        trying.finding(diagnosis.finding(), run, "run")
     left, right = st.columns(2, gap="medium")
     with left:
         about = "How many samples each class is given, how clearly, and the size of the cluster that it is matched to."

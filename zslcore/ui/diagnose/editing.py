@@ -11,7 +11,7 @@ from zslcore.datasets.dataset import EDITED
 from zslcore.diagnosis import Diagnosis, WhatIf, what_if
 from zslcore.experiments import Run
 from zslcore.ui import current, jobs, mapping, results, state, widgets
-from zslcore.ui.diagnose import diagnosing
+from zslcore.ui.diagnose import diagnosing, trying
 from zslcore.ui.text import escape
 
 _SLIDERS = 4
@@ -63,17 +63,6 @@ def _sliders(diagnosis: Diagnosis, name: str, off: list[str]) -> None:
         sliders.slider(escape(attribute), low, high, on_change=moved, **look)
 
 
-def _scores(result: WhatIf, name: str) -> None:
-    before, after = result.first, result.second
-    own = result.classes().set_index("class")
-    rows = [("Unseen accuracy", before.unseen_accuracy, after.unseen_accuracy)]
-    rows += [("This class", own["first"][name], own["second"][name])] if name in own.index else []
-    for label, old, new in rows:
-        if old is not None and new is not None:
-            st.metric(label, f"{new:.1f}%", f"{new - old:+.1f}" if abs(new - old) >= 0.05 else None, height=88)
-    st.metric("Answers changed", f"{(before.predicted != after.predicted).sum():,}", height=88)
-
-
 def view(diagnosis: Diagnosis) -> None:
     """Let the visitor edit class vectors, and show what that does."""
     run, (left, right) = diagnosis.run, st.columns([1, 2], gap="medium")
@@ -100,8 +89,8 @@ def view(diagnosis: Diagnosis) -> None:
             result = jobs.result("what-if", key, lambda progress: what_if(run, edits, off, progress), "Refitting")
         if result is None:
             return
-        with st.container(horizontal=True):
-            _scores(result, name)
+        with st.container(horizontal=True, gap="medium"):
+            trying.changes(result.first, result.second, name)
             kind = mapping.kind(run)
         chart = mapping.chart(run, kind)
         widgets.figure(plots.edit_map(result, chart, name, 390), "what-if", alt="The centres before and after the edit")
