@@ -35,7 +35,7 @@ if run:
         score = "" if hidden else f": **{run.unseen_accuracy:.1f}%** on unseen classes"
         st.markdown(f"{escape(run.model.title)}{score}", text_alignment="right", width="stretch")
     if run.record.caution:
-        st.caption(f"{run.record.caution}, so the accuracy is optimistic.")
+        st.caption(run.record.caution)
     with st.container():
         trying.outcome(run)
     VIEWS[view][1](diagnosis)

@@ -112,9 +112,11 @@ def runs_table(runs: Iterable[tuple[Record, Mapping[str, Any]]]) -> "pd.DataFram
             *(record.settings.get(name) for name in ("features", "recipe")),
             record.fit_seconds,
             record.created,
+            record.caution,
         )
         for record, summary in runs
     ]
-    origin = ["settings", "class_vectors", "split", "features", "recipe", "fit_seconds", "created"]
+    origin = ["settings", "class_vectors", "split", "features", "recipe", "fit_seconds", "created", "caution"]
     table = pd.DataFrame(rows, columns=["dataset", "method", *_SCORES, *origin]).astype(dict.fromkeys(_SCORES, float))
-    return table.drop(columns=[name for name in _SCORES[1:] if table[name].isna().all()])
+    empty = [name for name in _SCORES[1:] if table[name].isna().all()]
+    return table.drop(columns=empty if table["caution"].any() else [*empty, "caution"])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zslcore.datasets.dataset import EDITED
+from zslcore.datasets.descriptions import name_vectors
 from zslcore.datasets.names import Names, suggestion
 from zslcore.diagnosis.comparison import Comparison
 from zslcore.errors import ZslError
@@ -37,6 +38,8 @@ def what_if(
     edits: Mapping[str, Mapping[str, float]] | None = None,
     off: Iterable[str] = (),
     progress: Progress | None = None,
+    *,
+    wordings: Mapping[str, str] | None = None,
 ) -> WhatIf:
     """Repeat a run with edited class vectors.
 
@@ -49,6 +52,8 @@ def what_if(
         New values, by class and then by attribute.
     off
         Attributes to set to zero in every class.
+    wordings
+        Other words for some classes, to encode in place of their names, if the class vectors are encoded names.
 
     Examples
     --------
@@ -65,6 +70,10 @@ def what_if(
             raise ZslError(f"There is no attribute {attribute!r}{suggestion(attribute, dataset.attribute_names)}.")
         return dataset.attribute_names.index(attribute)
 
+    for name, wording in (wordings or {}).items():
+        if not wording.strip():
+            raise ZslError(f"The new wording of class {name!r} is empty; write some words.")
+        vectors[classes.find(name, "What if", "correct the name")] = name_vectors([wording], dataset.encoder)[0]
     for name, values in (edits or {}).items():
         row = classes.find(name, "What if", "correct the name")
         for attribute, value in values.items():

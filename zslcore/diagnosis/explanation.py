@@ -13,7 +13,7 @@ from zslcore.diagnosis.findings import Finding
 from zslcore.errors import ZslError
 from zslcore.evaluation.scoring import all_scores, top_scores
 from zslcore.experiments.result import Run
-from zslcore.experiments.tables.text import frame_as_text as as_text
+from zslcore.experiments.tables.text import frame_as_text
 from zslcore.tensors import group_means, unit
 
 if TYPE_CHECKING:
@@ -174,18 +174,21 @@ class Diagnosis:
         """Return the seen classes most like a class by their vectors and, with test labels, by their samples.
 
         The numbers are cosines. Where the two lists disagree, the class vector leads the projection astray.
+        Where no class is seen, the other unseen ones are listed.
         """
         import pandas as pd
 
         run, index = self.run, self.index(name)
+        others = np.arange(run.n_seen) if run.n_seen else np.delete(np.arange(len(run.classes)), index)
         vectors = unit(torch.tensor(run.class_vectors))
-        cosines = {"vector": vectors[: run.n_seen] @ vectors[index]}
+        cosines = {"vector": vectors[others] @ vectors[index]}
         if self.counts[index].any():
-            cosines["samples"] = unit(run.model.centres_[: run.n_seen]) @ run.real_centres[index]
+            centres = unit(run.model.centres_) if run.n_seen else run.real_centres
+            cosines["samples"] = centres[others] @ run.real_centres[index]
         columns: dict[str, list[str] | list[float]] = {}
         for by, cosine in cosines.items():
-            best = cosine.topk(min(top, run.n_seen))
-            columns[f"by {by}"] = [run.classes[near] for near in best.indices.tolist()]
+            best = cosine.topk(min(top, len(others)))
+            columns[f"by {by}"] = [run.classes[others[near]] for near in best.indices.tolist()]
             columns[f"{by} cosine"] = best.values.tolist()
         return pd.DataFrame(columns)
 
@@ -238,14 +241,19 @@ class Diagnosis:
             parts = [self.nearest_seen(name).round(2).to_string(index=False)]
         elif name is not None:
             rival = self.classes.set_index("class").loc[self._scored(name), "taken_for"]
-            parts = [str(self.finding(name)), as_text(self.steps(name))]
+            parts = [str(self.finding(name)), frame_as_text(self.steps(name))]
             parts.append(self.nearest_seen(name).round(2).to_string(index=False))
-            if rival:
+            if rival and not self.run.record.same_space:  # the dimensions of an encoded name mean nothing
                 table = self.separating(name, rival, top).drop(columns="difference")
                 parts.append(table.set_axis(["attribute", name, rival], axis=1).round(2).to_string(index=False))
         elif self.labelled:
-            worst = as_text(self.classes.head(top).round({"shift": 2, "pull": 2}), ["shift", "pull"])
-            parts = [str(self.finding()), as_text(self.steps()), worst, str(self.finding(self.classes["class"][0]))]
+            worst = frame_as_text(self.classes.head(top).round({"shift": 2, "pull": 2}), ["shift", "pull"])
+            parts = [
+                str(self.finding()),
+                frame_as_text(self.steps()),
+                worst,
+                str(self.finding(self.classes["class"][0])),
+            ]
         else:
             parts = [str(self.finding()), self.blind.head(top).round(3).to_string(index=False)]
         return "\n\n".join([str(self.run), *parts])

@@ -96,20 +96,30 @@ def remedy(run: Run, cause: str) -> tuple[str, dict[str, Any]]:
         if each.cause == cause and now.get(each.setting, each.value) != each.value:
             mark = {} if run.unseen_accuracy is None else {PEEKED.name: True}
             return f"Try {each.setting}={str(each.value).lower()}, which {each.why}.", {each.setting: each.value} | mark
-    return "No setting is likely to help; better features or class vectors would.", {}
+    better = (
+        "a better encoder, other wordings or a few labels"
+        if run.record.same_space
+        else "better features or class vectors"
+    )
+    return f"No setting is likely to help; {better} would.", {}
 
 
 def _remedies(run: Run) -> list[Remedy]:
     """List the method's own remedies amid those that suit any method."""
-    settings = run.settings
-    found = [Remedy("features", "features", "whitened", "evens out the scatter within classes")]
-    if settings["dimensions"] < run.model.n_features_in_:
-        found.append(Remedy("features", "dimensions", min(2 * settings["dimensions"], 8192), "keeps more features"))
-    if (settings["shrinkage"] or 1) > _HARD_WHITENING:
-        found.append(Remedy("features", "shrinkage", _HARD_WHITENING, "whitens harder"))
+    found = [] if run.record.same_space else _better_features(run)
     if np.isin(run.roles, ("unrelated", "unlabelled")).any():
         found.append(Remedy("clustering", "filter_unrelated", True, "keeps unrelated samples out of the clusters"))
     found += run.model.remedies()
     why = "aligns the centres with the unlabelled samples themselves"
     found += [Remedy(cause, "method", "refine", why) for cause in _CAUSES if cause != "features"]
     return [*found, Remedy("seen classes", "generalized", False, "is right only if the pool holds no seen class")]
+
+
+def _better_features(run: Run) -> list[Remedy]:
+    settings = run.settings
+    found = [Remedy("features", "features", "whitened", "evens out the scatter within classes")]
+    if settings["dimensions"] < run.model.n_features_in_:
+        found.append(Remedy("features", "dimensions", min(2 * settings["dimensions"], 8192), "keeps more features"))
+    if (settings["shrinkage"] or 1) > _HARD_WHITENING:
+        found.append(Remedy("features", "shrinkage", _HARD_WHITENING, "whitens harder"))
+    return found

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SECOND_OPINIONS = ("refine", "vcl", "eszsl", "sae")
+SECOND_OPINIONS_ON_NAMES = ("refine", "cosine", "wdvsc", "transclip")
 
 
 def validation_accuracy(run: Run, progress: Progress | None = None) -> float:
@@ -24,10 +25,11 @@ def validation_accuracy(run: Run, progress: Progress | None = None) -> float:
         return float(validate([run.model], task, list(folds_of(task)), report)[0])
 
 
-def agreement(run: Run, methods: Sequence[str] = SECOND_OPINIONS, progress: Progress | None = None) -> "pd.DataFrame":
+def agreement(run: Run, methods: Sequence[str] = (), progress: Progress | None = None) -> "pd.DataFrame":
     """Return, for each pair among the run and these other methods, the per cent of the pool given the same answer."""
     import pandas as pd
 
+    methods = methods or (SECOND_OPINIONS_ON_NAMES if run.record.same_space else SECOND_OPINIONS)
     answers = {run.record.method: run.predicted}
     others = [method for method in methods if method not in answers]
     with reporting(progress) as report:

@@ -23,6 +23,8 @@ class Record:
 
     ``spec`` describes the run, and ``settings`` holds the value that every setting had. ``fingerprint`` identifies
     the data and its split, and ``pool_key`` the pool in its feature space: runs with the same one can share a map.
+    ``same_space`` says whether the class vectors lie in the samples' space, and ``n_labelled`` how many labelled
+    samples of unseen classes the method was given.
     ``tuned`` holds the values that validation chose.
     """
 
@@ -43,6 +45,8 @@ class Record:
     fit_seconds: float
     device: str
     created: str
+    same_space: bool = False
+    n_labelled: int = 0
 
     @property
     def method(self) -> str:
@@ -51,10 +55,16 @@ class Record:
 
     @property
     def caution(self) -> str:
-        """Why the accuracy is no estimate of that on new data, if it is not; every figure and table shows this."""
+        """Why the accuracy is no zero-shot estimate for new data, if it is not. Every figure and table shows this."""
+        sentences = []
         if self.class_vectors.endswith(EDITED):
-            return f"Class vectors {EDITED}"
-        return f"Settings {PEEKED.label.lower()}" if self.settings.get(PEEKED.name) else ""
+            sentences.append(f"Class vectors {EDITED}.")
+        elif self.settings.get(PEEKED.name):
+            sentences.append(f"Settings {PEEKED.label.lower()}.")
+        if self.n_labelled:
+            samples = "1 labelled sample" if self.n_labelled == 1 else f"{self.n_labelled:,} labelled samples"
+            sentences.append(f"Not zero-shot: {samples} of unseen classes.")
+        return " ".join(sentences)
 
     def summary(self, scores: Mapping[str, float | None]) -> dict[str, Any]:
         """Return the scores with everything that is needed to interpret them."""
@@ -66,6 +76,8 @@ class Record:
             **{name: self.settings.get(name) for name in ("features", "recipe", "projection")},
             "split": self.split,
             "class_vectors": self.class_vectors,
+            "same_space": self.same_space,
+            "labelled_samples": self.n_labelled,
             "settings": dict(self.settings),
             "caution": self.caution,
             "tuned": dict(self.tuned),
@@ -78,9 +90,10 @@ class Record:
         """Return a summary as a few lines of text."""
         scores = [f"{label} {summary[name]:.1f}" for name, label in _SCORES.items() if summary[name] is not None]
         origin = [f"{name} {summary[name]}" for name in ("features", "recipe", "projection", "split") if summary[name]]
+        vectors = f"{self.class_vectors}, in the samples' space" if self.same_space else self.class_vectors
         lines = [
             f"{self.method} on {self.dataset}: {', '.join(scores) or 'no test labels, so no accuracy'}",
-            ", ".join([*origin, f"class vectors {self.class_vectors}"]),
+            ", ".join([*origin, f"class vectors {vectors}"]),
         ]
         if changed := self.spec.changed():
             lines.append("settings: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
@@ -88,7 +101,7 @@ class Record:
             chosen = ", ".join(f"{name}={value}" for name, value in self.tuned.items())
             lines.append(f"tuned on seen classes: {chosen} (validation {self.validation_accuracy:.1f})")
         if self.caution:
-            lines.append(f"{self.caution}, so the accuracy is optimistic.")
+            lines.append(self.caution)
         return "\n".join([*lines, f"fitted in {self.fit_seconds:.2f} s on {self.device}", *self.notes])
 
     def command(self) -> str:

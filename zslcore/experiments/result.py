@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-_STORED = ("truth", "rows", "roles", "class_vectors", "sample_names")
+_STORED = ("truth", "rows", "roles", "class_vectors", "sample_names", "file_rows", "texts")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +47,8 @@ class Run(Scored):
     rows, truth, roles : (m,)
         Each one's row in the dataset; its class, or -1; and ``seen``, ``unseen``, ``unrelated`` or ``unlabelled``.
     class_vectors : (S + U, A)
-    sample_names
-        The names of the pool's samples, if the dataset has names.
+    sample_names, file_rows, texts : (m,), optional
+        The pool samples' names, their rows in the data's file, and the samples themselves if they are texts.
     dataset, task, given_dataset
         The data as it was split, what the method saw of it, and the data as it was given. A file holds none of them.
     """
@@ -58,6 +58,8 @@ class Run(Scored):
     roles: np.ndarray
     class_vectors: np.ndarray
     sample_names: np.ndarray | None = None
+    file_rows: np.ndarray | None = None
+    texts: np.ndarray | None = None
     dataset: Dataset | None = None
     task: Task | None = None
     given_dataset: Dataset | None = None
@@ -143,12 +145,20 @@ class Run(Scored):
         }
         return pd.DataFrame(columns).iloc[0 if self.generalized else self.n_seen :]
 
+    def identities(self) -> dict[str, np.ndarray]:
+        """Return the columns that say which sample each of the pool's is. An unnamed one has its number, from 1."""
+        columns = {
+            "sample": self.rows + 1 if self.sample_names is None else self.sample_names,
+            "row": self.rows + 1 if self.file_rows is None else self.file_rows,
+        }
+        return columns if self.texts is None else columns | {"text": self.texts}
+
     def predictions(self) -> "pd.DataFrame":
-        """Return a row for each test sample, in the dataset's order. An unnamed one has its row number, from 1."""
+        """Return a row for each test sample, in the dataset's order."""
         import pandas as pd
 
         columns = {
-            "sample": self.rows + 1 if self.sample_names is None else self.sample_names,
+            **self.identities(),
             "predicted": np.append(self.classes, NONE_OF_THESE)[self.predicted],
             "score": self.best[0],
             "class": np.append(self.classes, "")[self.truth],
@@ -238,7 +248,8 @@ def _check_whole(run: Run, arrays: Mapping[str, np.ndarray]) -> None:
     model, (samples, width), count = run.model, run.pool.shape, len(run.classes)
     steps, clusters = (0 if part is None else len(part) for part in (model.epochs_, model.clusters_))
     unseen = count - run.n_seen
-    shapes = dict.fromkeys(("truth", "rows", "roles", "sample_names", "model.kept_"), (samples,)) | {
+    shapes = dict.fromkeys(("truth", "rows", "roles", "sample_names", "file_rows", "texts", "model.kept_"), (samples,))
+    shapes |= {
         "class_vectors": (count, len(run.record.attribute_names)),
         "model.centres_": (count, width),
         "model.intercepts_": (count,),

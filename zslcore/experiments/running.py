@@ -12,9 +12,10 @@ import torch
 from zslcore.cache import key_of
 from zslcore.datasets import Dataset
 from zslcore.datasets.files import AnyPath
+from zslcore.datasets.labels import Labels
 from zslcore.datasets.task import Task
 from zslcore.errors import ZslError
-from zslcore.evaluation.splitter import Fold, folds_of
+from zslcore.evaluation.splitter import Fold, folds_of, why_no_validation
 from zslcore.experiments.record import Record
 from zslcore.experiments.result import Run
 from zslcore.experiments.spec import EXPERIMENT, Spec, as_dataset
@@ -31,6 +32,7 @@ def run(
     method: str | type[Method] = "refine",
     *,
     tune: Tune = False,
+    labels: "Labels | None" = None,
     device: str = "auto",
     progress: Progress | None = None,
     **settings: Any,
@@ -46,6 +48,8 @@ def run(
     tune
         Choose settings by class-wise validation on the seen classes: True for the method's usual search, which leaves
         the given ``settings`` alone, or the values to try for each setting.
+    labels
+        The classes of some test samples, which then are learned from and not scored; see ``Dataset.with_labels``.
     progress
         Called with a stage and the share that is done; raising ``Cancelled`` from it stops the run.
     **settings
@@ -56,7 +60,8 @@ def run(
     >>> run("playground:shift=0", "vcl", projection="kernel").unseen_accuracy > 90
     True
     """
-    return run_spec(Spec.of({}, method, settings), as_dataset(dataset), device, progress, tune)
+    spec, dataset = Spec.of({}, method, settings), as_dataset(dataset)
+    return run_spec(spec, dataset if labels is None else dataset.with_labels(labels), device, progress, tune)
 
 
 def run_spec(
@@ -66,13 +71,16 @@ def run_spec(
     start, spec = time.perf_counter(), replace(spec, source=data.source)
     dataset = spec.split(data)
     task, answers = spec.task(dataset)
+    notes = answers.notes
+    if tune and (reason := why_no_validation(task.n_seen)):
+        tune, notes = False, (*notes, f"{reason} Nothing was tuned.")
     with reporting(progress) as report:
         tuned, validation = tuned_values(spec, task, list(folds_of(task)), tune, device, report) if tune else ({}, None)
         spec = spec.but(**tuned)
         scored = fit_and_score(spec.model(device), task, answers.truth, report)
     if scored.pool.is_cuda:
         torch.cuda.synchronize(scored.pool.device)
-    notes = answers.notes + scored.model.notes_
+    notes += scored.model.notes_
     if device == "auto" and cuda_trouble():
         notes += (f"{cuda_trouble()}, so the CPU was used.",)
     record = Record(
@@ -93,10 +101,23 @@ def run_spec(
         fit_seconds=time.perf_counter() - start,
         device=str(scored.model.device),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
+        same_space=task.same_space,
+        n_labelled=task.n_labelled,
     )
-    names = None if dataset.sample_names is None else np.array([dataset.sample_names[row] for row in answers.rows], str)
-    about = (answers.rows, dataset.sample_roles[answers.rows], task.vectors, names)
-    return Run(scored.model, scored.pool, scored.truth, record, *about, dataset, task, data)
+    known = dataset.identify(answers.rows)
+    return Run(
+        **vars(scored),
+        record=record,
+        rows=answers.rows,
+        roles=dataset.sample_roles[answers.rows],
+        class_vectors=task.vectors,
+        sample_names=None if dataset.sample_names is None else known["sample"],
+        file_rows=known["row"],
+        texts=None if dataset.texts is None else np.array([dataset.texts[row] for row in answers.rows], object),
+        dataset=dataset,
+        task=task,
+        given_dataset=data,
+    )
 
 
 def tuned_values(
@@ -130,8 +151,12 @@ def rerun(
 
 
 def baseline(result: Run, progress: Progress | None = None) -> Run:
-    """Run VCL on the same task and features, and with the same projection if the run has one."""
-    return rerun(result, "vcl", progress=progress)
+    """Run the plainest method on the same task, against which the run's gain is shown.
+
+    That is ``cosine`` where the class vectors lie in the samples' space. Otherwise it is VCL, with the run's features,
+    and with its projection if it has one.
+    """
+    return rerun(result, "cosine" if result.record.same_space else "vcl", progress=progress)
 
 
 def suggest_clusters(dataset: Dataset | AnyPath, device: str = "auto", **settings: Any) -> int:

@@ -55,15 +55,21 @@ def check_target(path: AnyPath) -> Path:
 def write(path: Path, record: Record, summary: dict[str, Any], model: Method, pool: Tensor, own: state.Arrays) -> None:
     """Write a run's parts. The file appears whole or not at all."""
     values, fitted = state.stored(model)
+    if "texts" in own:  # an array of texts would pad each to the longest
+        own = own | {"texts": _as_bytes(own["texts"].tolist())}
     if model.isolated:
         _check_reopens(model, record, values, fitted)
     spec = record.spec
     described = vars(record) | {"source": spec.source, "method": spec.method, "given": spec.changed()}
     del described["spec"]
-    header = json.dumps({"format": FORMAT, "record": described, "summary": summary, "model": values})
-    arrays: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8), "pool": pool.cpu().numpy()}
+    header = {"format": FORMAT, "record": described, "summary": summary, "model": values}
+    arrays: dict[str, Any] = {"header": _as_bytes(header), "pool": pool.cpu().numpy()}
     with writing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays, **own, **fitted)
+
+
+def _as_bytes(value: Any) -> np.ndarray:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 def _check_reopens(model: Method, record: Record, values: dict[str, Any], arrays: state.Arrays) -> None:
@@ -118,6 +124,8 @@ def read(path: AnyPath, device: str) -> tuple[Record, Method, state.Arrays]:
     with reading(path, "a saved run"):
         with zipfile.ZipFile(path) as archive:
             arrays = _read(path, [name.removesuffix(".npy") for name in archive.namelist()])
+        if "texts" in arrays:
+            arrays["texts"] = np.array([str(text) for text in json.loads(arrays["texts"].tobytes())], dtype=object)
         record = _record(header)
         values = state.of_format_1(arrays) if header["format"] == 1 else header["model"]
         return record, state.restore(record.spec.model(device), values, arrays), arrays

@@ -14,7 +14,7 @@ def footnote(*runs: Run) -> dict[str, Any]:
     if not cautions:
         return {}
     place = {"x": 0.99, "xanchor": "right", "y": 0.01, "yref": "container", "yanchor": "bottom", "automargin": True}
-    title = {"text": ". ".join(cautions), "font": {"size": 12, "color": theme.BAD, "weight": 400}}
+    title = {"text": " ".join(cautions), "font": {"size": 12, "color": theme.BAD, "weight": 400}}
     return {"title": title | place}
 
 
