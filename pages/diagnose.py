@@ -3,7 +3,7 @@
 import streamlit as st
 
 from zslcore.errors import ZslError
-from zslcore.ui import current, sidebar, widgets
+from zslcore.ui import baselines, current, sidebar, widgets
 from zslcore.ui.diagnose import diagnosing, editing, trying
 from zslcore.ui.text import escape
 
@@ -18,6 +18,7 @@ VIEWS = {
 data = sidebar.draw()
 with st.container():
     run = current.run(data)
+    plain = baselines.of(run) if run and run.unseen_accuracy is not None else None
 if run:
     if not len(run.pool):
         raise ZslError("This run has no test samples to diagnose; add some, with or without labels, to the dataset.")
@@ -31,9 +32,12 @@ if run:
             format_func=lambda name: VIEWS[name][0],
             label_visibility="collapsed",
         )
-        hidden = view == "blind" or run.unseen_accuracy is None
-        score = "" if hidden else f": **{run.unseen_accuracy:.1f}%** on unseen classes"
-        st.markdown(f"{escape(run.model.title)}{score}", text_alignment="right", width="stretch")
+        headline = escape(run.model.title)
+        if view != "blind" and run.unseen_accuracy is not None:
+            headline += f": **{run.unseen_accuracy:.1f}%**"
+            if plain and plain.unseen_accuracy is not None:
+                headline += f", {run.unseen_accuracy - plain.unseen_accuracy:+.1f} over {escape(plain.model.title)}"
+        st.markdown(headline, text_alignment="right", width="stretch")
     if run.record.caution:
         st.caption(run.record.caution)
     with st.container():

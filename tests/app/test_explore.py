@@ -152,6 +152,12 @@ def test_a_new_beta_rescores_only_a_sample_of_a_large_pool_and_keeps_the_baselin
     assert [size for size in sizes if size > 100] == [480]
 
 
+def test_reset_keeps_the_method(app_test, settle):
+    app = app_test(dataset="playground", method="refine", rounds=2)
+    app.button[labels(app).index("Reset settings")].click()
+    assert settle(app).query_params == {"dataset": "playground", "method": "refine"}
+
+
 def test_suggest_k_sets_the_slider(app_test, settle):
     app = app_test(dataset="playground", projection="kernel")
     app.button[labels(app).index("Suggest K")].click()

@@ -10,13 +10,13 @@ from zslcore.cache import stage
 from zslcore.evaluation.metrics import class_accuracies
 from zslcore.experiments import Run
 from zslcore.plots import theme
-from zslcore.plots.maps import SampleMap, from_names
+from zslcore.plots.maps import SampleMap
 from zslcore.tensors import slices, unit
 
 
 def centre_title(run: Run, before: bool = False) -> str:
     """Return the legend's word for a run's centres; ``before`` if it is drawn as another run's baseline."""
-    if from_names(run):
+    if run.record.same_space:
         return "Moved centre" if run.model.transductive else "Name"
     if before:
         return f"Without the pool ({theme.escape(run.model.title)})"

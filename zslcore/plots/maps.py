@@ -128,7 +128,7 @@ def sample_map(run: Run, kind: str = "pca", dimensions: int = 2, progress: Progr
 
 def _arguments(run: Run, kind: str, dimensions: int) -> tuple[Tensor, np.ndarray, int, bool, str, int, str]:
     # Projected, the gap between names and samples would put all names in one corner.
-    projected = kind == "pca" and not from_names(run)
+    projected = kind == "pca" and not run.record.same_space
     return (
         run.pool,
         run.truth,
@@ -138,11 +138,6 @@ def _arguments(run: Run, kind: str, dimensions: int) -> tuple[Tensor, np.ndarray
         dimensions,
         map_key(run, kind, dimensions),
     )
-
-
-def from_names(run: Run) -> bool:
-    """Say whether a run's class vectors lie in the samples' own space, as encoded names do."""
-    return run.n_seen == 0
 
 
 @stage

@@ -13,7 +13,7 @@ from zslcore.datasets.readers.store import stamp
 from zslcore.errors import ZslError
 from zslcore.experiments import Run, Spec, declared
 from zslcore.experiments.spec import PEEKED
-from zslcore.methods import method_named
+from zslcore.methods import METHODS, method_named
 from zslcore.progress import Progress
 from zslcore.ui import access, jobs, links, state, widgets
 from zslcore.ui.text import escape, literal
@@ -37,7 +37,13 @@ def dataset_choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the choices that select a dataset, and drop those that only fitted the last one."""
     counts = {setting.name: None for setting in declared(method()) if setting.share_of}
     named = {**arguments, "source": access.dataset_name(str(arguments["source"]))}
-    return {**counts, "focus": None, PEEKED.name: None, "unrelated_fraction": None, **links.of_source(named)}
+    return {
+        **counts,
+        **dict.fromkeys(("focus", "rival", "edits", "off", "wordings")),
+        PEEKED.name: None,
+        "unrelated_fraction": None,
+        **links.of_source(named),
+    }
 
 
 def method() -> str:
@@ -95,6 +101,19 @@ def dataset() -> Dataset:
     st.stop()
 
 
+def objections(data: Dataset) -> dict[str, str]:
+    """Return, for each method that cannot run on a dataset, the sentence that says why."""
+    held = st.session_state.get("objections")
+    if held is None or held[0] != data.fingerprint:
+        try:
+            task = Spec.of({}, "refine", {}).task(data)[0]
+        except ZslError:
+            return {}  # no method can run, and the run says why
+        reasons = {name: reason for name, kind in METHODS.items() if (reason := kind.objection(task))}
+        held = st.session_state.objections = (data.fingerprint, reasons)
+    return held[1]
+
+
 def run(data: Dataset) -> Run | None:
     """Return the run of the chosen method and settings on ``data``.
 
@@ -103,6 +122,9 @@ def run(data: Dataset) -> Run | None:
     notice that says so, or None.
     """
     wanted, visit = spec(), st.session_state
+    if reason := objections(data).get(wanted.method):
+        st.error(escape(reason), icon=":material/block:")
+        return None
     key = ("run", data.fingerprint, repr(data.source), wanted.method, *wanted.settings.items())
 
     def work(progress: Progress) -> Run:

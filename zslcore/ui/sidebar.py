@@ -87,10 +87,11 @@ def _carried(new: str) -> dict[str, Any]:
 def _settings(data: Dataset, hide: Collection[str]) -> None:
     name = current.method()
     if "method" not in hide:
+        objections = current.objections(data)
         st.selectbox(
             "Method",
-            METHODS,
-            format_func=lambda key: METHODS[key].title,
+            sorted(METHODS, key=objections.__contains__),
+            format_func=lambda key: METHODS[key].title + (" (cannot run here)" if key in objections else ""),
             help=escape((METHODS[name].__doc__ or name).strip().splitlines()[0].replace("``", "")),
             **state.linked("method", name, links.default_method(current.source()), _carried),
         )
@@ -117,7 +118,7 @@ def _settings(data: Dataset, hide: Collection[str]) -> None:
             with st.expander(title, key=f"group-{title}"):
                 for setting in settings:
                     widgets.setting(setting, values["recipe"])
-    defaults = links.of_method(Spec.of({}, name, {}))
+    defaults = links.of_method(Spec.of(current.source(), name, {}))
     untouched = not current.spec().given
     st.button(
         "Reset settings",

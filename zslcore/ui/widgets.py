@@ -21,7 +21,7 @@ _SEGMENT_LETTERS = 26  # choices that are longer than this together do not fit s
 
 def dropped(name: str, error: ZslError) -> None:
     """Forget an unusable choice that came from a link, and say so."""
-    st.toast(f"{escape(error)} The default is used.", icon=":material/link_off:", duration="long")
+    st.toast(f"{escape(error)} The default is used.", icon=":material/link_off:", duration="infinite")
     state.put(**{name: None})
 
 

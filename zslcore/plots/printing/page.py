@@ -48,7 +48,8 @@ def redraw(figure: go.Figure, width: float, height: float | None) -> Figure:
     for note in layout.annotations:
         _note(panels, layout, note, width)
     if layout.title.text:
-        page.suptitle(styles.text(layout.title.text), size=styles.FONT_POINTS, wrap=True)
+        write = page.supxlabel if layout.title.yanchor == "bottom" else page.suptitle
+        write(styles.text(layout.title.text), size=styles.FONT_POINTS, wrap=True)
     if keys and (layout.showlegend or (layout.showlegend is None and len(keys) > 1)):
         added = _legend(page, sorted(keys, key=lambda key: key[0]), styles.text(layout.legend.title.text))
         page.set_figheight(height or usual + added)

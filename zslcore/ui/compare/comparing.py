@@ -144,8 +144,11 @@ def pair(saved: Mapping[str, SavedRun]) -> None:
     for side, column, run, chart in zip("ab", columns, runs, charts, strict=True):
         with column:
             if chart:
-                widgets.figure(plots.compared_map(run, chart, height=360), f"map-{side}", alt=f"The map of run {side}")
-                st.caption(mapping.caption(run, chart))
+                drawn = plots.compared_map(run, chart, height=360)
+                widgets.figure(drawn, f"map-{side}", alt=f"The map of run {side}")
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.caption(mapping.caption(run, chart))
+                    results.figure_downloads(drawn, f"map-{side}")
     _differences(both)
     for side, column, run, chart, path in zip("ab", st.columns(2, border=True), runs, charts, paths, strict=True):
         with column:
@@ -186,6 +189,7 @@ def _differences(both: Comparison) -> None:
             st.subheader("Seen-unseen curve", anchor=False, help=about)
             drawn = plots.seen_unseen(both.first, both.second, names=("A", "B"))
             widgets.figure(drawn, "seen-unseen", alt="Seen against unseen accuracy")
+            results.figure_downloads(drawn, "seen-unseen")
 
 
 def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
@@ -193,8 +197,7 @@ def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
     st.subheader(f"Repeat {side.upper()}", anchor=False)
     if spec.source:
         if access.classroom():  # visitors see a dataset's name, not the server's folders
-            source = {**spec.source, "source": access.dataset_name(spec.source["source"])}
-            record = replace(record, spec=replace(spec, source=source))
+            record = replace(record, spec=replace(spec, source=access.as_shown(spec.source)))
         st.code(record.command(), "bash", wrap_lines=True)
         st.code(record.python(), "python", wrap_lines=True)
     else:
@@ -204,7 +207,7 @@ def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
             if st.button(page.capitalize(), f"{page}-{side}", disabled=not spec.source, help="Refit it there."):
                 st.session_state.reopening = (path, page)
         if chart:
-            about = "Each sample's and centre's place on the map. The camera on any figure saves it as SVG."
+            about = "Each sample's and centre's place on the map."
             results.download("Coordinates", f"map-{side}.csv", lambda: to_csv(plots.coordinates(run, chart)), about)
         _delete(path, side)
     asked, page = st.session_state.get("reopening", (None, ""))

@@ -7,6 +7,7 @@ import streamlit as st
 
 from zslcore import plots
 from zslcore.diagnosis import Diagnosis, agreement, diagnose, validation_accuracy
+from zslcore.evaluation.splitter import why_no_validation
 from zslcore.experiments import Run
 from zslcore.plots.diagnostics import RANKINGS
 from zslcore.ui import gallery, jobs, results, state, widgets
@@ -79,13 +80,15 @@ def overview(diagnosis: Diagnosis) -> None:
     def focus(row: int) -> None:
         state.put(focus=diagnosis.classes["class"][row], rival=None)
 
-    results.clickable(plots.ranked_classes(diagnosis, by, 240), "ranking", focus, f"The unseen classes by {by}")
+    ranking = plots.ranked_classes(diagnosis, by, 240)
+    results.clickable(ranking, "ranking", focus, f"The unseen classes by {by}")
     results.table(diagnosis.classes, "Each unseen class's accuracy and the points lost in each step", _FORMATS)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("The last columns are the points lost in each step; a negative number is a gain.")
         origin = {"method": run.record.method, "class_vectors": run.record.class_vectors}
         origin |= {"caution": run.record.caution} if run.record.caution else {}
         results.downloads(diagnosis.classes.assign(**origin), "classes", ("shift", "pull"))
+        results.figure_downloads(ranking, "ranking")
 
 
 def one_class(diagnosis: Diagnosis) -> None:
@@ -97,11 +100,12 @@ def one_class(diagnosis: Diagnosis) -> None:
     with right:
         about = "By default the class that it is most often taken for, or else the one described most alike."
         other = widgets.choice("rival", "Compared with", diagnosis.rivals(name), help=about)
-        st.subheader("What sets them apart", anchor=False, help="The attributes in which the two differ most.")
-        _separating(diagnosis, name, other)
+        if not run.record.same_space:  # the dimensions of an encoded name mean nothing
+            st.subheader("What sets them apart", anchor=False, help="The attributes in which the two differ most.")
+            _separating(diagnosis, name, other)
         about = "Cosines. If the two lists differ, the class vector points to the wrong part of the feature space."
-        st.subheader("Nearest seen classes", anchor=False, help=about)
-        results.table(diagnosis.nearest_seen(name), "The seen classes most like this one", _FORMATS)
+        st.subheader("Nearest seen classes" if run.n_seen else "Nearest classes", anchor=False, help=about)
+        results.table(diagnosis.nearest_seen(name), "The classes most like this one", _FORMATS)
     with left:
         if diagnosis.labelled:
             trying.finding(diagnosis.finding(name), run, "class", name)
@@ -137,6 +141,7 @@ def confusion(diagnosis: Diagnosis) -> None:
             everything = count <= _MATRIX_CLASSES or widgets.toggle("all", f"All {count} classes", help=about)
         drawn = plots.confusion_matrix(diagnosis, None if everything else _MATRIX_CLASSES)
         results.clickable(drawn, "confusion", open_cell, "Which answers each unseen class's samples get")
+        results.figure_downloads(drawn, "confusion")
     with right:
         name = class_box(diagnosis)
         taken = diagnosis.counts[index := diagnosis.index(name)]
@@ -145,7 +150,7 @@ def confusion(diagnosis: Diagnosis) -> None:
         other = widgets.choice("rival", "Predicted as", titles, format_func=titles.get, help="Its samples' answers.")
         with st.container(height=330, border=False, key="confused"):
             gallery.samples(run, diagnosis.confused(name, other))
-        if other != name:
+        if other != name and not run.record.same_space:
             _separating(diagnosis, name, other)
 
 
@@ -166,16 +171,24 @@ def without_labels(diagnosis: Diagnosis) -> None:
         )
         widgets.figure(plots.margin_histogram(diagnosis), "margins", alt="A histogram of the samples' margins")
     with right:
-        about = "The method is refitted with a share of the seen classes treated as unseen, and scored on them."
-        st.subheader("Class-wise validation", anchor=False, help=about)
-        wanted = run.dataset is not None and not run.model.is_slow(run.dataset.features.size)
-        if not (wanted or widgets.toggle("refit", "Refit to validate and compare", help="This takes a while.")):
-            return
+        _second_opinions(run)
+
+
+def _second_opinions(run: Run) -> None:
+    """Show what refits tell without test labels: validation on the seen classes, and other methods' answers."""
+    wanted = run.dataset is not None and not run.model.is_slow(run.dataset.features.size)
+    if not (wanted or widgets.toggle("refit", "Refit to validate and compare", help="This takes a while.")):
+        return
+    about = "The method is refitted with a share of the seen classes treated as unseen, and scored on them."
+    st.subheader("Class-wise validation", anchor=False, help=about)
+    if reason := why_no_validation(run.n_seen):
+        st.caption(escape(reason))
+    else:
         score = jobs.result("validation", ("validation", run.key), lambda p: validation_accuracy(run, p), "Validating")
         if score is not None:
             st.metric(f"{'H' if run.generalized else 'Accuracy'} on held-out seen classes", f"{score:.1f}%")
-        about = "The share of the pool that two methods give the same answer. Where they differ, one is wrong."
-        st.subheader("Agreement between methods", anchor=False, help=about)
-        same = jobs.result("agreement", ("agreement", run.key), lambda p: agreement(run, progress=p), "Comparing")
-        if same is not None:
-            widgets.figure(plots.agreement_matrix(same, 300), "agreement", alt="How often two methods agree")
+    about = "The share of the pool that two methods give the same answer. Where they differ, one is wrong."
+    st.subheader("Agreement between methods", anchor=False, help=about)
+    same = jobs.result("agreement", ("agreement", run.key), lambda p: agreement(run, progress=p), "Comparing")
+    if same is not None:
+        widgets.figure(plots.agreement_matrix(same, 300), "agreement", alt="How often two methods agree")

@@ -1,7 +1,9 @@
 """The Explore page's main figure under its controls: the map, or the exact view of one class."""
 
 from functools import partial
+from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from zslcore import plots
@@ -9,9 +11,9 @@ from zslcore.experiments import Run
 from zslcore.plots import SampleMap, scatter
 from zslcore.plots.dots import COLOURINGS, colourings
 from zslcore.plots.plane import Plane
-from zslcore.ui import figures, mapping, widgets
+from zslcore.ui import baselines, figures, mapping, results, widgets
 from zslcore.ui.explore import selection
-from zslcore.ui.explore.view import View, explained
+from zslcore.ui.explore.view import View
 from zslcore.ui.text import escape
 
 _VIEWS = {"2": "2D", "3": "3D", "exact": "Exact"}
@@ -61,16 +63,21 @@ def _map(view: View, chart: SampleMap, colour: str, focus: str | None, matches: 
     if len(chart.classes):
         caption += " Lines lead to the real centres."
     if view.baseline:
-        caption += f" {explained(view.baseline)}"
-    st.caption(caption)
+        caption += f" {baselines.explained(view.baseline)}"
+    _foot(caption, drawn)
 
 
 def _plane(run: Run, focus: str) -> None:
     plane = Plane.of(run, focus)
     caption = f"“{focus}” and its worst rival “{run.classes[plane.rival]}”, in the plane through the three centres."
     take = partial(selection.take, run, plane.shown)
-    figures.figure(
-        plots.class_plane(run, plane), "map", alt=caption, height="stretch", tools=_FLAT_TOOLS, on_select=take
-    )
+    drawn = plots.class_plane(run, plane)
+    figures.figure(drawn, "map", alt=caption, height="stretch", tools=_FLAT_TOOLS, on_select=take)
     sides = "This method's boundary is not straight." if plane.boundary is None else "Each sample is on its true side."
-    st.caption(f"{escape(caption)} {sides} A cross is a mistake.")
+    _foot(f"{escape(caption)} {sides} A cross is a mistake.", drawn)
+
+
+def _foot(caption: str, drawn: go.Figure | dict[str, Any]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        st.caption(caption, wrap=True)
+        results.figure_downloads(drawn, "map")

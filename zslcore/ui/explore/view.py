@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import streamlit as st
 
-from zslcore import experiments
 from zslcore.experiments import Run
 from zslcore.plots.dots import colourings
 from zslcore.plots.maps import stratified
-from zslcore.progress import Progress
-from zslcore.ui import jobs
+from zslcore.ui import baselines, jobs
 from zslcore.ui.text import escape
 
 _MOST_RESCORED = 10_000  # samples that are classified again at every snapshot
@@ -31,7 +29,7 @@ class View:
     def of(cls, run: Run) -> "View":
         """Get the rest from jobs, drawing their progress here."""
         scored = jobs.result("history", ("history", run.key), lambda _: _with_history(run), "Scoring the snapshots")
-        return cls(run, baseline(run), scored)
+        return cls(run, baselines.of(run), scored)
 
 
 def _with_history(run: Run) -> Run:
@@ -40,23 +38,6 @@ def _with_history(run: Run) -> Run:
         run = replace(run, pool=run.pool[some], truth=run.truth[some])
     run.history  # noqa: B018 (it is slow, so do it here)
     return run
-
-
-def baseline(run: Run) -> Run | None:
-    """Return the run against which gains are shown, or draw its progress. A baseline itself has none."""
-    plain = run.record.spec.but("vcl")
-    if plain.method == run.record.method:
-        jobs.forget("baseline")
-        return None
-
-    def train(progress: Progress) -> Run:
-        result = experiments.baseline(run, progress)
-        result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
-        return result
-
-    # Runs that differ only in settings which the baseline lacks, such as β, share it.
-    key = ("baseline", run.record.fingerprint, repr(plain.source), plain.method, *plain.settings.items())
-    return jobs.result("baseline", key, train, f"Training {plain.kind.title} to compare")
 
 
 def scores(view: View) -> None:
@@ -75,10 +56,15 @@ def scores(view: View) -> None:
             st.metric("Seen", f"{run.seen_accuracy:.1f}%", help="The same for the seen classes.", width="content")
             st.metric("H", f"{run.harmonic_mean:.1f}%", help="The harmonic mean of the two.", width="content")
         _gain(run, view.baseline)
-    origin = [f"{run.settings[name]} {name}" for name in ("features", "recipe", "projection") if name in run.settings]
-    origin += [f"split: {record.split}", f"class vectors: {record.class_vectors}"]
+    if record.same_space:
+        origin = [f"class vectors: {record.class_vectors}, in the samples' space", f"{run.n_seen or 'no'} seen classes"]
+    else:
+        origin = [f"{run.settings[s]} {s}" for s in ("features", "recipe", "projection") if s in run.settings]
+        origin += [f"split: {record.split}", f"class vectors: {record.class_vectors}"]
     st.caption(f"**{escape(run.model.title)}** · {escape(' · '.join(origin))}")
-    for note in filter(None, (*record.notes, record.caution)):
+    if record.caution:
+        st.caption(f":red[{escape(record.caution)}]")
+    for note in record.notes:
         st.caption(escape(note))
     if "kept" in colourings(run):
         st.caption(f"The filter keeps {_kept(run)}. Colour by **Kept** to see which.")
@@ -88,13 +74,8 @@ def _gain(run: Run, plain: Run | None) -> None:
     if plain is None or plain.unseen_accuracy is None or run.unseen_accuracy is None:
         return
     title = escape(plain.model.title)
-    about = f"In points of unseen accuracy. {explained(plain)} It reaches {plain.unseen_accuracy:.1f}%."
+    about = f"In points of unseen accuracy. {baselines.explained(plain)} It reaches {plain.unseen_accuracy:.1f}%."
     st.metric(f"Gain over {title}", f"{run.unseen_accuracy - plain.unseen_accuracy:+.1f}", help=about, width="content")
-
-
-def explained(plain: Run) -> str:
-    """Say in a sentence what a baseline is."""
-    return "VCL (visual centre learning) places the centres from the class vectors alone."
 
 
 def _kept(run: Run) -> str:

@@ -1,0 +1,30 @@
+"""The run against which a page shows gains."""
+
+from zslcore import experiments
+from zslcore.experiments import Run
+from zslcore.progress import Progress
+from zslcore.ui import jobs
+
+
+def of(run: Run) -> Run | None:
+    """Return the run against which gains are shown, or draw its progress. A baseline itself has none."""
+    plain = run.record.spec.but("cosine" if run.record.same_space else "vcl")
+    if plain.method == run.record.method:
+        jobs.forget("baseline")
+        return None
+
+    def train(progress: Progress) -> Run:
+        result = experiments.baseline(run, progress)
+        result.accuracies  # noqa: B018 (predicting is slow on a large set, so do it here)
+        return result
+
+    # Runs that differ only in settings which the baseline lacks, such as β, share it.
+    key = ("baseline", run.record.fingerprint, repr(plain.source), plain.method, *plain.settings.items())
+    return jobs.result("baseline", key, train, f"Training {plain.kind.title} to compare")
+
+
+def explained(plain: Run) -> str:
+    """Say in a sentence what a baseline is."""
+    if plain.record.same_space:
+        return "Cosine gives each sample the nearest name."
+    return "VCL (visual centre learning) places the centres from the class vectors alone."
