@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from streamlit import config
+from streamlit.testing.v1 import AppTest
 
 import zslcore
 from zslcore.cli import main
@@ -59,15 +60,15 @@ def test_a_link_reaches_nothing_else(classroom, app_test, link):
     assert "classroom" in app.error[0].value and not app.dataframe
 
 
-@pytest.mark.parametrize("route", ["link", "table"])
+@pytest.mark.parametrize("route", ["class_vectors", "unseen", "ignore", "table"])
 def test_a_path_outside_is_refused_without_being_touched(classroom, app_test, monkeypatch, route):
     outside = str(classroom / "private" / "classes.csv")
     touched = []
     for name in ("stat", "lstat"):
         real = getattr(os, name)
         monkeypatch.setattr(os, name, lambda path, real=real, **more: touched.append(str(path)) or real(path, **more))
-    if route == "link":
-        app = app_test("data", dataset="animals", class_vectors=outside)
+    if route != "table":
+        app = app_test("data", dataset="animals", **{route: outside})
     else:
         samples = classroom / "lesson" / "animals" / "samples.csv"
         pd.read_csv(samples).assign(image=outside).to_csv(samples, index=False)
@@ -106,6 +107,20 @@ def test_an_uploaded_runs_encoder_cannot_name_a_folder(classroom, app_test, sett
     app.file_uploader(key="run-file").set_value(("run.zsl", forged.read_bytes(), "application/octet-stream"))
     app.file_uploader(key="samples").set_value([("bird.jpg", b"", "image/jpeg")])
     assert "offers only the encoders" in settle(app).error[0].value
+
+
+def test_an_uploaded_datasets_encoder_cannot_name_a_folder(classroom):
+    def upload():
+        import json
+        import os
+        from types import SimpleNamespace
+
+        from zslcore.ui.data import uploads
+
+        about = json.dumps({"encoder": {"names": {"model": os.environ["ZSL_DATA"]}}}).encode()
+        uploads.store([SimpleNamespace(name="a/b/Dataset.JSON", file_id="1", size=len(about), getvalue=lambda: about)])
+
+    assert "offers only the encoders" in AppTest.from_function(upload, default_timeout=60).run().exception[0].message
 
 
 def test_on_the_default_address_any_folder_opens(tmp_path, app_test):

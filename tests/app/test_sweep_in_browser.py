@@ -38,6 +38,9 @@ def test_a_cancelled_sweep_keeps_its_table_over_a_reload_and_resumes_only_when_a
     expect(v.click("Resume", wait=False).widget("busy-sweep")).to_contain_text("point 2 of 4")
     v.click("Cancel")
 
+    v.open("sweep?dataset=playground").click("Kept sweeps").click("epochs of vcl", "menuitem")
+    expect(v.main.locator(".zsl-table")).to_contain_text("Unfinished: 1 of 4")
+
 
 def test_a_point_names_its_runs_opens_one_and_leaves_the_sidebar_and_the_sweep_as_they_were(visit):
     address = "dataset=playground:overlap=1&projection=kernel&method=bmvsc&x_values=0.001,0.3&y=n_clusters&y_values=6"
@@ -49,7 +52,7 @@ def test_a_point_names_its_runs_opens_one_and_leaves_the_sidebar_and_the_sweep_a
     v.page.keyboard.press("Escape")
 
     click_point(v, 1)
-    expect(v.main).to_contain_text(f"{sum(runs) / 3:.1f} is the mean of 3 runs")
+    expect(v.page.get_by_role("dialog")).to_contain_text(f"{sum(runs) / 3:.1f} is the mean of 3 runs")
     v.click(f"Split 2, seed 0: {runs[2]:.1f}", wait=False).page.wait_for_url(re.compile(r"/\?.*beta=0\.3"))
     assert v.idle().metric("Unseen accuracy").startswith(f"{runs[2]:.1f}")
 

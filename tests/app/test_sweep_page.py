@@ -63,7 +63,7 @@ def test_a_link_shows_its_sweep_and_a_changed_control_keeps_it_on_show(app_test,
     settle(second.text_input[0].set_value("1, 2").run())
     assert numbers(second).equals(numbers(first))
     assert numbers(press(second, "Run sweep"))["encoder_weight"].tolist() == [1, 2]
-    assert len(second.selectbox(key="choice-sweep").options) == 2
+    assert len(kept_sweeps()) == 2
 
     press(second, "Delete it for good")
     gone = app_test("sweep", **first.session_state.choices | {"sweep": "0123456789ab"})

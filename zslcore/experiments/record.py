@@ -56,15 +56,7 @@ class Record:
     @property
     def caution(self) -> str:
         """Why the accuracy is no zero-shot estimate for new data, if it is not. Every figure and table shows this."""
-        sentences = []
-        if self.class_vectors.endswith(EDITED):
-            sentences.append(f"Class vectors {EDITED}.")
-        elif self.settings.get(PEEKED.name):
-            sentences.append(f"Settings {PEEKED.label.lower()}.")
-        if self.n_labelled:
-            samples = "1 labelled sample" if self.n_labelled == 1 else f"{self.n_labelled:,} labelled samples"
-            sentences.append(f"Not zero-shot: {samples} of unseen classes.")
-        return " ".join(sentences)
+        return caution(self.class_vectors, self.settings, self.n_labelled)
 
     def summary(self, scores: Mapping[str, float | None]) -> dict[str, Any]:
         """Return the scores with everything that is needed to interpret them."""
@@ -125,6 +117,19 @@ class Record:
         if kind.origin:
             method = f"zslcore.load_method({kind.origin!r})"
         return f"import zslcore\n\ndataset = {loading}\nrun = zslcore.run(dataset, {method}{settings})\n"
+
+
+def caution(class_vectors: str, settings: Mapping[str, Any], n_labelled: int) -> str:
+    """Return the sentences of ``Record.caution`` for a run with these class vectors, settings and number of labels."""
+    sentences = []
+    if class_vectors.endswith(EDITED):
+        sentences.append(f"Class vectors {EDITED}.")
+    elif settings.get(PEEKED.name):
+        sentences.append(f"Settings {PEEKED.label.lower()}.")
+    if n_labelled:
+        samples = "1 labelled sample" if n_labelled == 1 else f"{n_labelled:,} labelled samples"
+        sentences.append(f"Not zero-shot: {samples} of unseen classes.")
+    return " ".join(sentences)
 
 
 def _options(source: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,11 +10,15 @@ from zslcore.plots import theme
 
 def footnote(*runs: Run) -> dict[str, Any]:
     """Return the layout for a line at a figure's foot, if any of these runs was reached by looking at test labels."""
-    cautions = sorted({run.record.caution for run in runs} - {""})
-    if not cautions:
+    return warning(" ".join(sorted({run.record.caution for run in runs} - {""})))
+
+
+def warning(text: str) -> dict[str, Any]:
+    """Return the layout for a line of plain text at a figure's foot; none if the text is empty."""
+    if not text:
         return {}
     place = {"x": 0.99, "xanchor": "right", "y": 0.01, "yref": "container", "yanchor": "bottom", "automargin": True}
-    title = {"text": " ".join(cautions), "font": {"size": 12, "color": theme.BAD, "weight": 400}}
+    title = {"text": theme.escape(text), "font": {"size": 12, "color": theme.BAD, "weight": 400}}
     return {"title": title | place}
 
 

@@ -12,8 +12,10 @@ from zslcore.errors import ZslError
 from zslcore.experiments import Sweep, declared
 from zslcore.experiments.sweeps import notes
 from zslcore.experiments.sweeps.layout import validation_measure
+from zslcore.experiments.tables.layout import exactly
 from zslcore.methods import METHODS
 from zslcore.plots import theme
+from zslcore.plots.origin import warning
 
 #: The look of a heat map with numbers in it. Plotly picks a readable text colour only on opaque cells.
 HEAT = {"colorscale": ("#e4e6fb", "#3b41b8"), "showscale": False, "hoverinfo": "skip", "xgap": 2, "ygap": 2}
@@ -35,7 +37,7 @@ class _Panel:
 
 
 def _shown(value: Any) -> str:
-    return "auto" if value is None else f"{value:g}" if isinstance(value, float) else theme.escape(value)
+    return "auto" if value is None else theme.escape(exactly(value))
 
 
 def _is_number(value: Any) -> bool:
@@ -72,8 +74,7 @@ def _panels(sweep: Sweep) -> list[_Panel]:
         if len(sweep.datasets) == 1:
             shown += [(titles[score], score, own) for score in scores]
         elif scores:
-            what = "" if scores[-1] == "unseen_accuracy" else f": {titles[scores[-1]]}"
-            shown.append((theme.escape(dataset, 24) + what, scores[-1], own))
+            shown.append((theme.escape(dataset, 24), scores[-1], own))
     if not shown:
         raise ZslError("There are no test labels and no validation, so there is no accuracy to draw; add validation.")
     return [_Panel(*panel, f"x{number}") for number, panel in enumerate(shown, start=1)]
@@ -81,7 +82,7 @@ def _panels(sweep: Sweep) -> list[_Panel]:
 
 def _figure(sweep: Sweep, panels: list[_Panel], height: int, x: dict[str, Any], y: dict[str, Any]) -> go.Figure:
     """Return an empty figure whose panels stand side by side and share their y axis."""
-    legend = {"y": 1 + 28 / height}
+    legend = {"y": 1 + 24 / (height - 120)}
     drawn = theme.figure(None, height, hovermode="closest", margin={"t": 60}, dragmode=False, yaxis=y, legend=legend)
     step = (1 + _GAP) / len(panels)
     for number, panel in enumerate(panels):
@@ -90,9 +91,15 @@ def _figure(sweep: Sweep, panels: list[_Panel], height: int, x: dict[str, Any], 
         drawn.update_layout({f"xaxis{number + 1}": axis | x})
         place = {"x": span[0], "y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         drawn.add_annotation(place, text=f"<b>{panel.title}</b>", showarrow=False, font_size=14)
-    if caution := notes.caution(sweep):
-        drawn.layout.annotations[-1].text += f" ({caution.lower()})"
-    return drawn.update_layout(showlegend=True)
+    return drawn.update_layout(warning(notes.caution(sweep)), showlegend=True)
+
+
+def _measure(panels: list[_Panel], sweep: Sweep) -> str:
+    """Return the title of the axis of scores. Panels of several datasets do not name their scores themselves."""
+    names = {"unseen_accuracy": "accuracy", "harmonic_mean": "H", "validation_accuracy": "validation score"}
+    scores = [panel.score for panel in (panels if len(sweep.datasets) > 1 else panels[-1:])]
+    title = " or ".join(dict.fromkeys(names[score] for score in scores))
+    return f"{title[0].upper()}{title[1:]}, %"
 
 
 def _stops(cells: Sequence[Cell], name: str) -> list[Any]:
@@ -149,7 +156,7 @@ def sweep_rows(sweep: Sweep, height: int | None = None) -> go.Figure:
     rows = {title: row for row, title in enumerate(dict.fromkeys(_named(cell, names) for cell in everything))}
     down = {"tickvals": list(rows.values()), "ticktext": list(rows), "range": [len(rows) - 0.4, -0.6]}
     height = height or 150 + 24 * len(rows)
-    drawn = _figure(sweep, panels, height, {"title": "Accuracy, %"}, down | {"zeroline": False})
+    drawn = _figure(sweep, panels, height, {"title": _measure(panels, sweep)}, down | {"zeroline": False})
     kinds = sorted({cell["transductive"] for cell in everything})
     for panel in panels:
         for transductive in kinds:
@@ -173,7 +180,7 @@ def sweep_rows(sweep: Sweep, height: int | None = None) -> go.Figure:
     return drawn
 
 
-def sweep_curves(sweep: Sweep, x: str | None = None, height: int = 440) -> go.Figure:
+def sweep_curves(sweep: Sweep, x: str | None = None, height: int = 390) -> go.Figure:
     """Draw accuracy against ``x``, by default the first varied number, with a curve for each of the other values.
 
     Bars show the table's ±. A method that lacks ``x`` is a level line.
@@ -191,7 +198,7 @@ def sweep_curves(sweep: Sweep, x: str | None = None, height: int = 440) -> go.Fi
     linear = numeric and max(sizes, default=0) <= _EVEN * min(sizes, default=1)
     places = dict(zip(stops, stops if linear else range(len(stops)), strict=True))
     ticks = {} if linear else {"tickvals": list(places.values()), "ticktext": [*map(_shown, stops)]}
-    drawn = _figure(sweep, panels, height, ticks | {"title": _label(x, sweep)}, {"title": "Accuracy, %"})
+    drawn = _figure(sweep, panels, height, ticks | {"title": _label(x, sweep)}, {"title": _measure(panels, sweep)})
     for panel in panels:
         curves = defaultdict(list)
         for cell in panel.cells:
@@ -230,7 +237,7 @@ def _look(number: int, count: int) -> dict[str, Any]:
     }
 
 
-def sweep_heat_map(sweep: Sweep, x: str | None = None, y: str | None = None, height: int = 440) -> go.Figure:
+def sweep_heat_map(sweep: Sweep, x: str | None = None, y: str | None = None, height: int = 390) -> go.Figure:
     """Draw accuracy over two settings, by default the last two that were varied."""
     panels = _panels(sweep)
     if len(sweep.varied) < 2:

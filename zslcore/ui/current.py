@@ -81,7 +81,9 @@ def opened(arguments: Mapping[str, Any], slot: str = "dataset") -> Dataset | Cho
 
 def _stamps(arguments: Mapping[str, Any]) -> Hashable:
     """Return what changes when one of the dataset's files does."""
-    paths = [Path(value) for value in arguments.values() if isinstance(value, str) and Path(value).is_absolute()]
+    checked = ("source", *access.FILE_OPTIONS) if access.classroom() else arguments
+    named = [arguments.get(name) for name in checked]
+    paths = [Path(value) for value in named if isinstance(value, str) and Path(value).is_absolute()]
     try:
         files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
         return tuple(stamp(file) for file in files if os.path.isfile(file))  # noqa: PTH113 (it takes any name)

@@ -46,7 +46,7 @@ def class_file(folder: Folder) -> Path | None:
 
 def read_folder(folder: Folder, classes: Classes, samples: Samples, *, will_choose: bool) -> Dataset:
     """Join a folder's classes and samples. Texts that have no features are encoded."""
-    facts = {name: value for name, value in _about(folder).items() if name in _FACTS}
+    facts = {name: value for name, value in read_about(folder).items() if name in _FACTS}
     if samples.texts and not samples.features.shape[1]:
         blank = np.zeros((len(samples.texts), 1), dtype=np.float32)
         assemble("", classes, replace(samples, features=blank), will_choose=will_choose)  # mistakes show first
@@ -73,7 +73,8 @@ def _image_path(folder: Folder, name: str) -> Path | None:
     return path if os.path.isfile(path) else None  # noqa: PTH113 (unlike Path.is_file, it takes any name)
 
 
-def _about(folder: Folder) -> dict[str, Any]:
+def read_about(folder: Folder) -> dict[str, Any]:
+    """Return the entries of a folder's ``dataset.json``; none if it has no such file."""
     for path in folder.files(".json", stem=ABOUT):
         limits.within(path.stat().st_size, limits.ABOUT_BYTES, path.name, "bytes")
         with reading(path, "JSON"):
@@ -98,7 +99,7 @@ def _lists(folder: Folder, dataset: Dataset) -> dict[str, Any]:
 
 def kept_answers(folder: Folder) -> dict[str, Any]:
     """Return the arguments of ``load`` that are kept with a dataset. The files that they name lie in its folder."""
-    answers = _about(folder).get("answers", {})
+    answers = read_about(folder).get("answers", {})
     for name, value in answers.items():
         if name not in ANSWERS or not isinstance(value, str | list if name == "unseen" else str):
             raise ZslError(f"{ABOUT} has an unusable answer {name!r}; it can hold texts for {listed(ANSWERS, 10)}.")
@@ -113,7 +114,7 @@ def keep_answers(folder: AnyPath, arguments: Mapping[str, Any]) -> list[str]:
     An argument that is None is forgotten.
     """
     home = existing(folder).resolve()
-    about = _about(Folder(home))
+    about = read_about(Folder(home))
     answers = about.get("answers", {})
     earlier, later = (
         Reading.of(ignore=each.get("ignore"), columns=each.get("columns")) for each in (answers, arguments)

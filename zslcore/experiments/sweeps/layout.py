@@ -127,7 +127,7 @@ def _notes(sweep: "Sweep", has_best: bool) -> list[str]:
     table = sweep.table
     sentences = notes.unfinished(sweep)
     if caution := notes.caution(sweep):
-        sentences.append(f"{caution}, so the accuracy is optimistic.")
+        sentences.append(caution)
     if "harmonic_mean" in table:
         sentences.append("Mean per-class accuracy among all classes, in %; H is the harmonic mean of unseen and seen.")
     elif "unseen_accuracy" in table:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zslcore.datasets.dataset import EDITED
-from zslcore.experiments.spec import PEEKED
+from zslcore.experiments import record
 from zslcore.experiments.sweeps.plan import REPEATS, typed
 
 if TYPE_CHECKING:
@@ -97,10 +96,9 @@ def unfinished(sweep: "Sweep") -> list[str]:
 
 
 def caution(sweep: "Sweep") -> str:
-    """Say why the accuracy is no estimate of that on new data, if it is not."""
-    if any(row["class_vectors"].endswith(EDITED) for row in sweep.rows):
-        return f"Class vectors {EDITED}"
-    return f"Settings {PEEKED.label.lower()}" if any(PEEKED.name in row["held"] for row in sweep.rows) else ""
+    """Say why the accuracy is no zero-shot estimate for new data, if it is not."""
+    pairs = [(record.caution(row["class_vectors"], row["held"], row["labels"]), row["dataset"]) for row in sweep.rows]
+    return " ".join(_attributed([pair for pair in pairs if pair[0]], set(sweep.datasets)))
 
 
 def origin(sweep: "Sweep") -> list[str]:
@@ -119,8 +117,7 @@ def origin(sweep: "Sweep") -> list[str]:
         for name, value in held(sweep, row).items()
         if name not in _ALWAYS_STATED
     ]
-    labelled = [(f"labelled unseen samples: {row['labels']}", row["dataset"]) for row in rows if row["labels"]]
-    made = "; ".join(facts + _attributed(labelled, set(sweep.datasets)))
+    made = "; ".join(facts)
     sentences = [f"{made[:1].upper()}{made[1:]}."]
     if tuned := _attributed([(name, row["method"]) for row in rows for name in row["tuned"]], methods):
         sentences.append(f"Tuned in each run by validation on seen classes: {', '.join(tuned)}.")

@@ -53,7 +53,7 @@ def as_latex(layout: Layout) -> str:
         if layout.command:
             typed = _escaped(layout.command).replace("'", r"\textquotesingle{}")
             below.append(rf"\par\texttt{{{typed}}}")
-        lines = [r"\begin{minipage}{\linewidth}\centering\sbox0{%", *lines, r"}%", _FIT]
+        lines = [r"\begin{minipage}{\linewidth}\smallskip\centering\sbox0{%", *lines, r"}%", _FIT]
         lines += [r"\raggedright\scriptsize", *below, r"\end{minipage}"]
     if layout.command:
         lines.insert(0, f"% {' '.join(layout.command.splitlines())}")
@@ -72,13 +72,13 @@ def _tabular(layout: Layout) -> list[str]:
             "".join(rf"\cmidrule(lr){{{first + 1}-{first + count}}}" for title, first, count in spans if title)
         )
     lines.append(_row([_escaped(title) for title in layout.header[-1]]))
+    cells = [row for rows in layout.sections.values() for row in rows]
+    digits = [max(len(cell.spread) for cell in column) for column in zip(*cells, strict=True)]
     for title, rows in layout.sections.items():
         lines.append(r"\midrule")
         if title:
             lines.append(_row([rf"\multicolumn{{{len(align)}}}{{l}}{{\emph{{{_escaped(title)}}}}}"]))
-        lines += [
-            _row([_cell(cell, numeric) for cell, numeric in zip(row, layout.numeric, strict=True)]) for row in rows
-        ]
+        lines += [_row(list(map(_cell, row, layout.numeric, digits))) for row in rows]
     return [*lines, r"\bottomrule", r"\end{tabular}%"]
 
 
@@ -86,12 +86,14 @@ def _row(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _cell(cell: Cell, numeric: bool) -> str:
+def _cell(cell: Cell, numeric: bool, digits: int) -> str:
+    """``digits`` is the length of the column's longest spread, to which others are padded so that means line up."""
     text = _escaped(re.sub("^-", "−", cell.text) if numeric else cell.text)
     if cell.best:
         text = rf"\textbf{{{text}}}"
     if cell.spread:
-        text += rf"{{\scriptsize\,$\pm$\,{cell.spread}}}"
+        padding = r"\phantom{0}" * (digits - len(cell.spread))
+        text += rf"{{\scriptsize\,$\pm$\,{padding}{cell.spread}}}"
     if cell.marks:
         raised = rf"\textsuperscript{{{_escaped(cell.marks)}}}"
         text += rf"\rlap{{{raised}}}" if numeric else raised  # so that the digits of a column stay in line

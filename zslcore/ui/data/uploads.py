@@ -8,9 +8,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from zslcore.cache import fingerprint
-from zslcore.datasets import limits, unzip
-from zslcore.datasets.files import hidden, new_folder
+from zslcore.datasets import encoded, limits, unzip
+from zslcore.datasets.files import Folder, hidden, new_folder
 from zslcore.datasets.readers.compressed import check_unpacked_size
+from zslcore.datasets.readers.folder import read_about
 from zslcore.errors import ZslError
 from zslcore.ui import access, links, visits
 
@@ -56,9 +57,17 @@ def store(files: Sequence[UploadedFile], *, unpack: bool = True) -> Path:
                 inside[0].unlink()
             if access.classroom():
                 check_unpacked_size(written, room)
+                _check_encoders(written)
     while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
         folder = inside[0]
     return folder
+
+
+def _check_encoders(folder: Path) -> None:
+    """An uploaded dataset names the models that will encode its texts and names, and a model's name can be a path."""
+    for place in [folder, *filter(Path.is_dir, folder.rglob("*"))]:
+        for model in encoded.models(read_about(Folder(place)).get("encoder")):
+            access.check_model(model)
 
 
 def one(file: UploadedFile) -> Path:

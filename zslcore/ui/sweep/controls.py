@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from zslcore.datasets import ChoiceNeeded, Dataset
 from zslcore.errors import ZslError
@@ -49,9 +50,8 @@ def varied() -> set[str]:
     return {state.get("x") if state.get("x") in table else next(iter(table)), state.get("y")}
 
 
-def plan(data: Dataset) -> Wanted | None:
+def plan(data: Dataset, left: DeltaGenerator, right: DeltaGenerator) -> Wanted | None:
     """Draw the controls, and return the sweep that they describe; None while one of its datasets is not open."""
-    left, right = st.columns([3, 2], gap="medium")
     with right:
         titles = {_OWN: "Your own"} | {name: preset.title for name, preset in EXPERIMENTS.items()}
         about = "The presets are the experiments of Wan et al. and Chen et al."
@@ -60,17 +60,18 @@ def plan(data: Dataset) -> Wanted | None:
     with left:
         vary = _axes(data) if preset == _OWN else _preset(preset, data)
         others = _other_datasets()
-    datasets = [data, *(_opened(name, number) for number, name in enumerate(others))]
-    if not all(datasets):
-        return None
-    opened: Any = datasets
+    datasets = [data]
+    for number, name in enumerate(others):
+        if (opened := _opened(name, number)) is None:
+            return None
+        datasets.append(opened)
     held = current.spec().shared_with(vary.get(_METHOD, [current.method()])) if uses_sidebar() else {}
     settings = {name: value for name, value in held.items() if name not in vary}
     if options["class_splits"]:
         settings.pop("class_split", None)
     if preset == _OWN:
-        return Wanted(Plan.of(opened, current.method(), [vary] * len(opened), settings, **options), opened)
-    return Wanted(plan_experiment(preset, opened, **settings, **options), opened)
+        return Wanted(Plan.of(datasets, current.method(), [vary] * len(datasets), settings, **options), datasets)
+    return Wanted(plan_experiment(preset, datasets, **settings, **options), datasets)
 
 
 def _repeats() -> dict[str, int]:
@@ -132,6 +133,7 @@ def _methods(label: str, about: str, usual: list[str]) -> list[str]:
         key="curves",
         format_func=lambda name: METHODS[name].title,
         help=about,
+        wrap=True,
         on_change=lambda: state.put(curves=",".join(st.session_state.curves) or None),
     )
 
@@ -151,6 +153,7 @@ def _other_datasets() -> list[str]:
         format_func=lambda name: entries[name].title,
         placeholder="Add datasets, for a table of several",
         label_visibility="collapsed",
+        wrap=True,
         on_change=lambda: state.put(also=json.dumps(st.session_state.also) if st.session_state.also else None),
     )
 

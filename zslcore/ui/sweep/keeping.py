@@ -10,6 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from zslcore.datasets import Dataset
 from zslcore.errors import ZslError
@@ -33,8 +34,8 @@ _STILL_SECONDS = 1.5  # a figure forgets the pointer when it changes, so a growi
 _keys: dict[Path, Hashable] = {}
 
 
-def draw(wanted: Wanted | None) -> None:
-    """Draw the Run button and the list of kept sweeps, and then the sweep that the address names."""
+def draw(wanted: Wanted | None, beside: DeltaGenerator) -> None:
+    """Draw the Run button and the sweep that the address names, and ``beside`` the controls the list of kept sweeps."""
     name = state.get("sweep")
     path = _path(name) if re.fullmatch(r"[0-9a-f]+", name) else None
     request: Wanted | None = st.session_state.get("sweeping")
@@ -42,17 +43,15 @@ def draw(wanted: Wanted | None) -> None:
         _stop()
         request = None
     exists = bool(request or (path and path.is_file()))
-    with (top := st.container(horizontal=True, vertical_alignment="center")):
-        if wanted and not (exists and wanted.plan.name == name):
+    if wanted and not (exists and wanted.plan.name == name):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             _run_button(wanted)
-        else:
-            st.space("stretch")
     if path and exists:
         _show(path, request, is_wanted=not wanted or wanted.plan.name == name)
     elif name:
         st.info("The sweep that this address names is not kept here. Press Run sweep to run the one above.")
-    with top:  # only now has a new sweep its file
-        _list(name)
+    with beside:  # only now has a new sweep its file
+        _list()
     if wanted and wanted.plan.preset:
         showing.published(wanted.plan.preset)
 
@@ -91,20 +90,13 @@ def _delete(path: Path) -> None:
     state.put(sweep=None)
 
 
-def _list(shown: str) -> None:
-    kept = {each.path.stem: _title(each) for each in kept_sweeps(access.sweeps_folder(), _LISTED)}
-    if not kept:
-        return
-    st.selectbox(
-        "Kept sweeps",
-        kept,
-        index=None,
-        format_func=kept.__getitem__,
-        placeholder=f"Kept sweeps ({len(kept)})",
-        label_visibility="collapsed",
-        width=300,
-        **state.linked("sweep", shown if shown in kept else None, None),
-    )
+def _list() -> None:
+    kept = {each.path.stem: escape(_title(each)) for each in kept_sweeps(access.sweeps_folder(), _LISTED)}
+    if kept:
+        look: dict[str, Any] = {"icon": ":material/history:", "width": "stretch", "key": "kept"}
+        if name := st.menu_button(f"Kept sweeps ({len(kept)})", list(kept), format_func=kept.__getitem__, **look):
+            state.put(sweep=name)
+            st.rerun()
 
 
 def _title(kept: KeptSweep) -> str:
@@ -149,7 +141,7 @@ def _show(path: Path, request: Wanted | None, is_wanted: bool) -> None:
     if not is_wanted:
         st.caption(f"The sweep below has other settings than those above: {escape(_about(result.plan))}.")
     if len(result.rows) < result.total:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.button("Resume", on_click=_start, args=(Wanted(result.plan),), icon=":material/play_arrow:")
             stopped = f"This sweep was stopped after {len(result.rows):,} of {result.total:,} runs."
             st.warning(escape(" ".join([result.failure or stopped, *result.remarks])), width="stretch")

@@ -23,12 +23,17 @@ def clickable(drawn: go.Figure, sweep: Sweep) -> None:
 
     results.clickable(drawn, "sweep", clicked, "Validation and test accuracy at each point")
     clicked_in, line = visit.get("point", (None, 0))
+    st.caption("Click a point to open it in Explore.")
     if clicked_in != name or line >= len(sweep.members):
-        st.caption("Click a point to open it in Explore.")
-    elif len(sweep.members[line]) == 1:
+        return
+    if len(sweep.members[line]) == 1:
         _open(sweep.specs[sweep.members[line][0]])
     else:
-        _runs(sweep, line)
+        st.dialog("Which run?", width="medium", on_dismiss=_forget_click)(_runs)(sweep, line)
+
+
+def _forget_click() -> None:
+    st.session_state.pop("point", None)
 
 
 def _runs(sweep: Sweep, line: int) -> None:
@@ -36,21 +41,19 @@ def _runs(sweep: Sweep, line: int) -> None:
     score = sweep.headline(first["dataset"])
     if first.get(score) is None:
         score = "validation_accuracy"
-    with st.container(border=True):
-        which = escape(f"{notes.label(sweep, first)} on {first['dataset']}")
-        mean = sweep.table[score][line]
-        st.markdown(f"**{which}**: {mean:.1f} is the mean of {len(members)} runs. Explore shows one of them; which?")
-        with st.container(horizontal=True, gap="xsmall"):
-            for number in members:
-                row = sweep.rows[number]
-                split = "" if row["class_split"] is None else f"Split {row['class_split']}, "
-                label = f"{split}seed {row['seed']}: {row[score]:.1f}".capitalize()
-                if st.button(label, key=f"open-{number}"):
-                    _open(sweep.specs[number])
+    which = escape(f"{notes.label(sweep, first)} on {first['dataset']}")
+    mean = sweep.table[score][line]
+    st.markdown(f"**{which}**: {mean:.1f} is the mean of {len(members)} runs. Explore shows one run at a time.")
+    with st.container(horizontal=True, gap="xsmall"):
+        for number in members:
+            row = sweep.rows[number]
+            split = "" if row["class_split"] is None else f"Split {row['class_split']}, "
+            if st.button(f"{split}seed {row['seed']}: {row[score]:.1f}".capitalize(), key=f"open-{number}"):
+                _open(sweep.specs[number])
 
 
 def _open(spec: Spec) -> None:
-    del st.session_state["point"]
+    _forget_click()
     if not spec.source:
         st.toast(
             "This point's data has no file, as when a preset makes unrelated classes, so Explore cannot repeat it."
