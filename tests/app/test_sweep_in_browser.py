@@ -15,17 +15,6 @@ def downloaded(visitor, label):
     return download.value.path()
 
 
-def click_point(visitor, number):
-    """Click a point of the test panel. Plotly reports a click only on a point that the pointer already rests on."""
-    mark = visitor.widget("sweep").locator(".subplot.x2y .scatterlayer .point").nth(number)
-    mark.scroll_into_view_if_needed()
-    box = mark.bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    visitor.page.mouse.move(x, y, steps=3)
-    visitor.page.locator(".hoverlayer .hovertext").first.wait_for()
-    visitor.page.mouse.click(x, y)
-
-
 def test_a_cancelled_sweep_keeps_its_table_over_a_reload_and_resumes_only_when_asked(visit):
     v = visit("sweep?dataset=playground&method=vcl&curves=vcl&x=epochs&x_values=5,100000&seeds=2&folds=0")
     v.click("Run sweep", wait=False)
@@ -51,7 +40,10 @@ def test_a_point_names_its_runs_opens_one_and_leaves_the_sidebar_and_the_sweep_a
     assert downloaded(v, "PDF").read_bytes().startswith(b"%PDF")
     v.page.keyboard.press("Escape")
 
-    click_point(v, 1)
+    cell = v.widget("sweep").locator(".subplot.x2y .scatterlayer .point").nth(1)
+    cell.scroll_into_view_if_needed()
+    box = cell.bounding_box()
+    v.press(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(v.page.get_by_role("dialog")).to_contain_text(f"{sum(runs) / 3:.1f} is the mean of 3 runs")
     v.click(f"Split 2, seed 0: {runs[2]:.1f}", wait=False).page.wait_for_url(re.compile(r"/\?.*beta=0\.3"))
     assert v.idle().metric("Unseen accuracy").startswith(f"{runs[2]:.1f}")

@@ -129,7 +129,11 @@ def _marks(cells: Sequence[Cell], sweep: Sweep, panel: _Panel) -> dict[str, Any]
 
 
 def _bars(cells: Sequence[Cell], sweep: Sweep, panel: _Panel) -> dict[str, Any]:
-    return {"array": [cell.get(panel.score + sweep.spread) for cell in cells], "thickness": 1, "width": 3}
+    """Return the bars of the table's ±, cut off where no accuracy can lie."""
+    scores = np.array([cell[panel.score] for cell in cells])
+    spreads = np.array([cell.get(panel.score + sweep.spread, np.nan) for cell in cells])
+    above, below = np.minimum(spreads, (100 - scores).clip(0)), np.minimum(spreads, scores)
+    return {"array": above.tolist(), "arrayminus": below.tolist(), "symmetric": False, "thickness": 1, "width": 3}
 
 
 def _ring(drawn: go.Figure, panel: _Panel, x: Any, y: Any, size: int = 22) -> None:

@@ -46,7 +46,7 @@ def redraw(figure: go.Figure, width: float, height: float | None) -> Figure:
     for shape in layout.shapes:
         _line(panels, shape)
     for note in layout.annotations:
-        _note(panels, layout, note, width)
+        _note(panels, layout, note)
     if layout.title.text:
         write = page.supxlabel if layout.title.yanchor == "bottom" else page.suptitle
         write(styles.text(layout.title.text), size=styles.FONT_POINTS, wrap=True)
@@ -140,15 +140,14 @@ def _line(panels: Panels, shape: Any) -> None:
         axes.plot(*ends, transform=transform, scalex=False, scaley=False, **styles.line(shape.line, "black"))
 
 
-def _note(panels: Panels, layout: go.Layout, note: Any, width: float) -> None:
+def _note(panels: Panels, layout: go.Layout, note: Any) -> None:
     """Write a note. One that stands on top of a panel becomes its title."""
     text = styles.text(note.text)
     if note.xref == note.yref == "paper" and note.yanchor == "bottom":
         for (x, y), axes in panels.items():
             (left, right), top = _domain(layout, x), _domain(layout, y)[1]
             if left <= note.x < right and np.isclose(note.y, top):
-                letters = int(_LETTERS_AN_INCH * (width - 0.4) * (right - left))
-                axes.set_title(textwrap.fill(text, max(letters, 8)), loc="left")
+                axes.set_title(text, loc="left")
                 return
     axes, transform = _coordinates(panels, note)
     shift = [styles.POINTS_A_PIXEL * (pixels or 0) for pixels in (note.xshift, note.yshift)]
@@ -170,11 +169,13 @@ def _legend(page: Figure, keys: list[tuple[int, str, Any]], title: str) -> float
 
 
 def _make_room(page: Figure) -> None:
-    """Turn or thin the names along axes, and drop the labels of points, where they would run into each other."""
+    """Wrap titles, turn or thin the names along axes, and drop points' labels, where they would run together."""
     page.draw_without_rendering()
     for axes in page.axes:
         if axes.name == "3d":
             continue
+        letters = int(_LETTERS_AN_INCH * axes.get_position().width * page.get_figwidth())
+        axes.set_title(textwrap.fill(axes.get_title("left"), max(letters, 10)), loc="left")
         if _hidden_by_others(axes.get_xticklabels()):
             axes.tick_params("x", labelrotation=90)
     page.draw_without_rendering()

@@ -48,9 +48,10 @@ def _scatter(axes: Any, trace: Any, fallback: str) -> Line2D | None:
         axes.plot(*places, **style, alpha=trace.opacity, zorder=2)
         key.set(**style)
     for axis in "xy":
-        if (spread := trace[f"error_{axis}"].array) is not None:
+        if (bars := trace[f"error_{axis}"]).array is not None:
+            spread = [_places(bars.array if bars.arrayminus is None else bars.arrayminus), _places(bars.array)]
             look = {"ecolor": style["color"], "elinewidth": 0.5, "capsize": 1.2, "capthick": 0.5}
-            axes.errorbar(*places, **{f"{axis}err": _places(spread)}, fmt="none", **look)
+            axes.errorbar(*places, **{f"{axis}err": spread}, fmt="none", **look)
     if "markers" in mode:
         key.set(**_marks(axes, trace, places, trace.line.color or fallback))
     if "text" in mode and trace.text is not None:
