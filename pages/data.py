@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from zslcore.ui import sidebar, widgets
-from zslcore.ui.data import adding, checking, predicting
+from zslcore.ui import widgets
+from zslcore.ui.data import adding, checking, choosing, predicting
 
 TABS = {
     "check": (":material/fact_check: Check", checking.draw),
@@ -14,7 +14,7 @@ TABS = {
 }
 
 with st.sidebar:
-    sidebar.dataset_box()
+    choosing.dataset_box()
 tab = widgets.choice(
     "tab", "Task", TABS, widget=st.segmented_control, format_func=lambda key: TABS[key][0], label_visibility="collapsed"
 )

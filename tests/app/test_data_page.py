@@ -76,7 +76,7 @@ def test_a_second_upload_does_not_replace_the_first(add):
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"samples.csv": template_files()["samples.csv"]}, "no classes"),
+        ({"samples.csv": template_files()["samples.csv"]}, "The upload has no classes"),
         ({"data.zip": zipped({"../classes.csv": "class"})}, "leads out"),
         ({"data.zip": b"not a zip"}, "cannot be read"),
     ],
@@ -90,19 +90,21 @@ def test_a_bad_upload_gets_one_sentence_and_leaves_no_dataset(add, files, said):
 def test_a_folder_with_two_split_files_asks_which(add, press):
     app = add(xlsa() | {"other_splits.mat": xlsa()["att_splits.mat"]})
     app.selectbox(key="question-file").set_value("other_splits.mat")
-    assert press(app, "Continue").query_params["splits"] == "other_splits.mat" and len(app.dataframe[0].value) == 4
+    assert press(app, "Continue").query_params == {"dataset": "my-data"} and len(app.dataframe[0].value) == 4
+    assert zslcore.load(links.own_datasets() / "my-data").split_name == "other_splits"
+    assert press(app, "Forget my answers").selectbox(key="question-file")
 
 
 def test_other_unseen_classes_and_class_vectors_are_chosen_and_undone(app_test, settle, press):
     app = app_test("data", dataset="playground")
-    app.multiselect(key="change-unseen").set_value(["seen 1", "seen 2"])
-    table = press(app, "Use these").dataframe[0].value
+    app.multiselect[0].set_value(["seen 1", "seen 2"])
+    table = press(settle(app), "Use these").dataframe[0].value
     assert table["class"][table["role"] == "unseen"].tolist() == ["seen 1", "seen 2"]
     rows = "".join(f"{name},{place},1\n" for place, name in enumerate(zslcore.load("playground").classes))
     app.file_uploader(key="vectors-file").set_value(
         ("mine.csv", f"class,a,b\n{rows}".replace(",1\n", ".5,1\n").encode(), "text/csv")
     )
-    assert any("2 dimensions" in text.value for text in press(settle(app), "Use this table").markdown)
+    assert any("2 dimensions" in text.value for text in press(settle(app), "Use this file").markdown)
     assert press(app, "Undo").query_params == {"dataset": "playground"}
 
 
@@ -116,6 +118,16 @@ def test_the_button_installs_archives_that_were_fetched_by_hand(app_test, press,
     app = press(press(app_test("data", tab="benchmarks"), "Download"), "Open")
     assert app.query_params == {"dataset": "awa2"}
     assert app.selectbox(key="choice-splits").options == ["proposed", "standard"]
+
+    app = app_test("data", dataset="awa2", splits="standard", unseen="random:1:3")
+    assert app.selectbox(key="choice-splits").value is None
+    assert press(app, "Undo the choice of unseen classes").selectbox(key="choice-splits").value == "standard"
+
+
+def test_an_error_names_controls_and_not_commands_or_the_apps_folders(add, app_test):
+    assert "under Benchmarks" in add({"att_splits.mat": xlsa()["att_splits.mat"]}).error[0].value
+    said = add({"res101.mat": xlsa()["res101.mat"]}).error[0].value.replace("\\", "")
+    assert said == "The upload has no split file; add att_splits.mat."
 
 
 def test_a_saved_run_classifies_uploaded_features_and_refuses_the_wrong_width(app_test, settle):

@@ -139,7 +139,7 @@ def test_uploaded_tables_become_a_saved_run_that_predicts(visit, tmp_path):
     files = template(tmp_path / "tables", roles=False)
     v = upload(visit("data?tab=tables"), "table-files", *files).click("Open the dataset")
     expect(v.main).to_contain_text("Which classes are unseen?")
-    expect(v.click("Continue").main).to_contain_text("7 seen, 1 unseen")
+    expect(v.click("At random", "radio").click("Continue").main).to_contain_text("7 seen, 1 unseen")
     v.click("Explore it").click("Save run").click("Data", "link").click("Predict", "radio")
     expect(upload(v, "samples", files[1]).main).to_contain_text("46 classified")
 

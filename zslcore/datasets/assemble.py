@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from zslcore.datasets.choices import ChoiceNeeded
 from zslcore.datasets.dataset import UNLABELLED, Dataset
 from zslcore.datasets.names import Names, key, listed, whole_number
 from zslcore.datasets.readers.classes import Classes
@@ -151,4 +152,10 @@ def _without_empty(classes: Classes, labels: np.ndarray) -> tuple[Classes, np.nd
 def require_vectors(dataset: Dataset, owner: str) -> None:
     """Refuse a dataset whose classes have no vectors."""
     if not dataset.attribute_names:
-        raise ZslError(f"{owner} has no numeric columns; add one column an attribute, or use --class-vectors names.")
+        raise ChoiceNeeded(
+            f"{owner} has no numeric columns; add one column an attribute, or use --class-vectors names.",
+            f"{owner} gives the classes no attributes. What should describe them?",
+            "class_vectors",
+            ["names"],
+            examples={"names": "Their names, encoded by a language model"},
+        )

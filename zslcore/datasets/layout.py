@@ -14,6 +14,7 @@ from zslcore.datasets.readers.folder import ABOUT, class_file, read_folder
 from zslcore.datasets.readers.samples import from_table, sample_table
 from zslcore.datasets.readers.tables import Table
 from zslcore.errors import ZslError
+from zslcore.progress import Progress
 
 SAMPLE_SUFFIXES = (*tables.SUFFIXES, *bundles.SUFFIXES, ".txt")
 
@@ -61,7 +62,7 @@ def holds_dataset(folder: Folder) -> bool:
         return False
 
 
-def read_layout(folder: Folder, wanted: Wanted) -> tuple[Dataset, Classes | None]:
+def read_layout(folder: Folder, wanted: Wanted, progress: Progress | None) -> tuple[Dataset, Classes | None]:
     """Read a folder in whichever layout it has. The xlsa17 layout has no table of classes."""
     paths = [folder.file(wanted.features_file)] if wanted.features_file else _find_samples(folder, wanted)
     if is_matlab(paths[0]):
@@ -78,7 +79,7 @@ def read_layout(folder: Folder, wanted: Wanted) -> tuple[Dataset, Classes | None
         reading = replace(reading, sheet=workbooks.choose_sheet(class_path, reading, "samples", "sheet", shared=True))
     parts = [(titles.split_in(path.stem)[0], _sample_table(path, folder, reading)) for path in paths]
     table = parts[0][1] if len(parts) == 1 else tables.stacked(parts, " and ".join(path.name for path in paths))
-    return read_folder(folder, classes, from_table(table, classes), will_choose=wanted.will_choose), classes
+    return read_folder(folder, classes, from_table(table, classes), wanted.will_choose, progress), classes
 
 
 def _ask(folder: Folder, problem: str, question: str, argument: str, found: Sequence[Path]) -> ChoiceNeeded:

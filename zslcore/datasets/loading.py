@@ -25,6 +25,7 @@ from zslcore.datasets.readers.vectors import read_class_vectors
 from zslcore.datasets.readers.xlsa import read_xlsa
 from zslcore.datasets.splits import Unseen, choose_unseen, storable, with_roles
 from zslcore.errors import ZslError
+from zslcore.progress import Progress
 from zslcore.settings import assignments
 
 BUILT_IN = {"alphabets": "Alphabets", "playground": "Playground"}
@@ -45,6 +46,7 @@ def load(
     sheet: str | None = None,
     classes_sheet: str | None = None,
     confine: bool = False,
+    progress: Progress | None = None,
 ) -> Dataset:
     """Open a dataset.
 
@@ -75,6 +77,8 @@ def load(
         Which sheet of a workbook holds the samples, and which the classes.
     confine
         Refuse links and image paths that lead out of the folder. Paths that the caller gives are trusted.
+    progress
+        Is told how the encoding of texts and names is going.
 
     Raises
     ------
@@ -104,9 +108,9 @@ def load(
     asked = Reading.of(ignore=ignore, columns=columns)
     reading = _add_kept_answers(given, asked, kept_answers(folder) if name == str(folder.path) else {})
 
-    dataset, classes = _open(name, folder, given, reading)
+    dataset, classes = _open(name, folder, given, reading, progress)
     dataset = _with_split(dataset, name, folder, given, reading)
-    dataset = _with_class_vectors(dataset, classes, folder, given, reading)
+    dataset = _with_class_vectors(dataset, classes, folder, given, reading, progress)
     asked.require_met()
     dataset = dataset.opened_from({"source": name, **({"confine": True} if confine else {}), **given})
     if labels is None:
@@ -139,7 +143,9 @@ def _add_kept_answers(given: dict[str, Any], asked: Reading, kept: dict[str, Any
     return replace(asked, encoding=given.get("encoding"), roles=roles, sheet=given.get("sheet"))
 
 
-def _open(name: str, folder: Folder, given: dict[str, Any], reading: Reading) -> tuple[Dataset, Classes | None]:
+def _open(
+    name: str, folder: Folder, given: dict[str, Any], reading: Reading, progress: Progress | None
+) -> tuple[Dataset, Classes | None]:
     """Read a dataset's own files, and its table of classes if it has one. Files in ``given`` become absolute."""
     classes = None
     if _is_built_in(name):
@@ -151,7 +157,7 @@ def _open(name: str, folder: Folder, given: dict[str, Any], reading: Reading) ->
     else:
         files = {argument: given.get(argument) for argument in (*FILE_ANSWERS, "classes_sheet")}
         will_choose = "unseen" in given or "splits" in given
-        dataset, classes = read_layout(folder, Wanted(reading, **files, will_choose=will_choose))
+        dataset, classes = read_layout(folder, Wanted(reading, **files, will_choose=will_choose), progress)
     for argument in FILE_ANSWERS:
         if argument in given and not (argument == "splits" and _is_split_name(name, given[argument])):
             given[argument] = str(folder.file(given[argument]))
@@ -196,7 +202,12 @@ def _with_split(dataset: Dataset, name: str, folder: Folder, given: dict[str, An
 
 
 def _with_class_vectors(
-    dataset: Dataset, classes: Classes | None, folder: Folder, given: dict[str, Any], reading: Reading
+    dataset: Dataset,
+    classes: Classes | None,
+    folder: Folder,
+    given: dict[str, Any],
+    reading: Reading,
+    progress: Progress | None,
 ) -> Dataset:
     """Swap in other class vectors. Texts whose classes have none get their names, encoded as they were."""
     wanted = given.get("class_vectors")
@@ -204,7 +215,7 @@ def _with_class_vectors(
         wanted = "names"
     if isinstance(wanted, str) and wanted.partition(":")[0] == "names":
         descriptions = classes.describing(dataset) if classes else None
-        dataset = with_text_vectors(dataset, descriptions, wanted.partition(":")[2] or None)
+        dataset = with_text_vectors(dataset, descriptions, wanted.partition(":")[2] or None, progress=progress)
     elif wanted:
         path = folder.file(wanted)
         described = [name for name, role in zip(dataset.classes, dataset.roles, strict=True) if role != "unrelated"]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from zslcore.datasets import IMAGE_MODEL, TEXT_MODEL, Entry, available
+from zslcore.datasets import IMAGE_MODEL, JOINT_MODEL, TEXT_MODEL, Entry, available
 from zslcore.datasets.files import lies_within
 from zslcore.errors import ZslError
 from zslcore.experiments import store
@@ -18,7 +18,7 @@ from zslcore.ui import links
 from zslcore.ui.visits import classroom as classroom
 from zslcore.ui.visits import scratch as scratch
 
-IMAGE_MODELS = (IMAGE_MODEL, "facebook/dinov2-small")
+IMAGE_MODELS = (IMAGE_MODEL, JOINT_MODEL, "facebook/dinov2-small")
 FILE_OPTIONS = ("splits", "class_vectors", "features_file", "classes_file", "labels")
 _TEXT_OPTIONS = ("encoding", "ignore", "columns", "sheet", "classes_sheet")
 

@@ -16,6 +16,7 @@ from zslcore.experiments.spec import PEEKED
 from zslcore.methods import METHODS, method_named
 from zslcore.progress import Progress
 from zslcore.ui import access, jobs, links, state, widgets
+from zslcore.ui.data import answers, asking
 from zslcore.ui.text import escape, literal
 
 
@@ -68,9 +69,9 @@ def opened(arguments: Mapping[str, Any], slot: str = "dataset") -> Dataset | Cho
     """Load a dataset from untrusted arguments of ``load``, as a job. None means that it is not there yet."""
     allowed = access.load_arguments(arguments)
 
-    def work(_: Progress) -> Dataset | ChoiceNeeded:
+    def work(progress: Progress) -> Dataset | ChoiceNeeded:
         try:
-            dataset = load(**allowed)
+            dataset = load(**allowed, progress=progress)
         except ChoiceNeeded as question:
             return question
         dataset.fingerprint  # noqa: B018 (hashing is slow on a large set, so do it here)
@@ -95,10 +96,10 @@ def dataset() -> Dataset:
     """Return the chosen dataset. Until it is open, draw the progress, question or error here and end the page."""
     found = opened(source())
     if isinstance(found, ChoiceNeeded):
-        if (answer := widgets.ask(found)) is not None:
-            state.put(**links.of_source(source() | {found.argument: answer}))
-            st.rerun()
+        if answered := asking.ask(found, source()):
+            answers.give(source(), answered)
     elif found:
+        answers.keep(source(), found)
         return found
     st.stop()
 

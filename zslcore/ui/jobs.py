@@ -11,6 +11,7 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from zslcore.errors import Cancelled, ZslError
+from zslcore.ui import messages
 from zslcore.ui.text import escape
 from zslcore.ui.workers import Job, workers
 
@@ -111,7 +112,7 @@ def result(
         return job.future.result()
     with st.container(horizontal=True, vertical_alignment="center"):
         if isinstance(error, ZslError):
-            st.error(escape(error), icon=":material/error:")
+            messages.show(error)
         else:
             st.caption(f"{escape(label)}: cancelled.", width="content")
         st.button("Start again", key=f"again-{slot}", on_click=forget, args=(slot,), icon=":material/refresh:")

@@ -6,8 +6,7 @@ import streamlit as st
 
 from zslcore.errors import ZslError
 from zslcore.paths import BUNDLE
-from zslcore.ui import startup, state
-from zslcore.ui.text import escape
+from zslcore.ui import messages, startup, state
 
 _SIDEBAR_PIXELS = 270
 _STYLE = """<style>
@@ -47,4 +46,4 @@ def navigate(pages: Iterable[tuple[str, str, str]]) -> None:
     try:
         page.run()
     except ZslError as error:
-        st.error(escape(str(error)), icon=":material/error:")
+        messages.show(error)

@@ -2,20 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from zslcore.datasets import Dataset
-from zslcore.datasets.builtin.playground import KNOBS
 from zslcore.experiments import EXPERIMENT, Spec, suggest_clusters
 from zslcore.methods import METHODS
 from zslcore.methods.base import COMMON
-from zslcore.settings import Setting, assignments, resolve
-from zslcore.ui import access, current, jobs, links, state, widgets
-from zslcore.ui.text import escape, literal
+from zslcore.settings import Setting
+from zslcore.ui import current, jobs, links, state, widgets
+from zslcore.ui.data.choosing import dataset_box
+from zslcore.ui.text import escape
 
 _IN_FRONT = 2  # a method's first settings are always in view, and so are these:
 _ALSO_IN_FRONT = ("projection", "learn_phantoms", "filter_unrelated", "filter_rule")
@@ -37,46 +36,6 @@ def draw(*, method: bool = True, hide: Collection[str] = ()) -> Dataset:
         if method:
             _settings(data, hide)
     return data
-
-
-def dataset_box() -> None:
-    """Draw the choice of a dataset, with its split or its knobs."""
-    entries, source = access.datasets(), current.source()
-    given = access.dataset_name(source["source"])
-    name = "playground" if given.startswith("playground:") else given
-    titles = {key: entry.title + "+" * (len(key) - len(key.rstrip("+"))) for key, entry in entries.items()}
-    st.selectbox(
-        "Dataset",
-        dict.fromkeys([*entries, name]),
-        format_func=lambda key: titles.get(key, Path(key).name or key),
-        help="Add your own, or the standard benchmarks, on the Data page.",
-        **state.linked("dataset", name, links.DEFAULT_DATASET, lambda new: current.dataset_choices({"source": new})),
-    )
-    if name in entries and entries[name].splits and source.get("splits", "proposed") in entries[name].splits:
-        widgets.choice("splits", "Split", entries[name].splits, help="Which classes are unseen.")
-    elif changed := dict.fromkeys(title for option, title in links.OPTIONS.items() if option in source):
-        original = current.dataset_choices({"source": given})
-        label, about = f"Undo the choice of {' and '.join(changed)}", "Go back to the dataset as its files have it."
-        st.button(label, type="tertiary", icon=":material/undo:", help=about, on_click=state.put, kwargs=original)
-    if name == "playground":
-        _knobs(given)
-
-
-def _knobs(source: str) -> None:
-    """Draw the synthetic dataset's knobs, which are part of its name."""
-    values = resolve(KNOBS, assignments(source.partition(":")[2].split(",")), "playground")
-
-    def turn(name: str) -> None:
-        new = values | {name: st.session_state[f"knob-{name}"]}
-        changed = ",".join(f"{k.name}={literal(new[k.name])}" for k in KNOBS if new[k.name] != k.default)
-        state.put(dataset=f"playground:{changed}".rstrip(":"))
-
-    with st.expander("Synthetic data", expanded=True):
-        for knob in KNOBS:
-            st.session_state[f"knob-{knob.name}"] = values[knob.name]
-            stops = sorted({knob.kind(step) for step in (*knob.steps, values[knob.name])})
-            more: dict[str, Any] = {"key": f"knob-{knob.name}", "on_change": turn, "args": (knob.name,)}
-            st.select_slider(knob.label, stops, format_func=literal, help=escape(knob.help), **more)
 
 
 def _carried(new: str) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from zslcore.datasets import ChoiceNeeded
 from zslcore.errors import ZslError
 from zslcore.settings import Setting
 from zslcore.ui import state
@@ -117,24 +116,3 @@ def setting(declaration: Setting, recipe: str = "fast", name: str = "", also: st
 
 def _shown(value: Any) -> str:
     return ("no", "yes")[value] if isinstance(value, bool) else literal(value)
-
-
-def unseen_classes(classes: Sequence[str], key: str) -> list[str] | str:
-    """Draw the choice of unseen classes, by name or at random, and return it as ``load`` takes it."""
-    named = st.multiselect("Unseen classes", classes, key=f"{key}-unseen")
-    most = max(len(classes) - 2, 1)
-    more: dict[str, Any] = {"key": f"{key}-count", "disabled": bool(named)}
-    count = st.number_input("Or draw this many at random", 1, most, max(most // 4, 1), **more)
-    return named or f"random:{count}"
-
-
-def ask(question: ChoiceNeeded, key: str = "question") -> Any:
-    """Draw the question that a dataset leaves open, and return the answer once the visitor confirms it."""
-    with st.container(border=True):
-        st.markdown(f"**{escape(question.question)}**")
-        answer: Any
-        if question.argument != "unseen":
-            answer = st.selectbox("File", question.choices, key=f"{key}-file")
-        else:
-            answer = unseen_classes(question.choices, key)
-        return answer if st.button("Continue", type="primary", key=f"{key}-continue") else None

@@ -25,6 +25,7 @@ from zslcore.datasets.readers.samples import Samples
 from zslcore.datasets.readers.texts import encode_texts
 from zslcore.errors import ZslError
 from zslcore.paths import atomic
+from zslcore.progress import Progress
 
 ABOUT = "dataset.json"
 #: The arguments of ``load`` that ``dataset.json`` can hold, so that they need not be given again.
@@ -44,7 +45,9 @@ def class_file(folder: Folder) -> Path | None:
     return found[0] if found else None
 
 
-def read_folder(folder: Folder, classes: Classes, samples: Samples, *, will_choose: bool) -> Dataset:
+def read_folder(
+    folder: Folder, classes: Classes, samples: Samples, will_choose: bool, progress: Progress | None
+) -> Dataset:
     """Join a folder's classes and samples. Texts that have no features are encoded."""
     facts = {name: value for name, value in read_about(folder).items() if name in _FACTS}
     if samples.texts and not samples.features.shape[1]:
@@ -52,7 +55,7 @@ def read_folder(folder: Folder, classes: Classes, samples: Samples, *, will_choo
         assemble("", classes, replace(samples, features=blank), will_choose=will_choose)  # mistakes show first
         if folder.confined and set(models(facts.get("encoder"))) - {TEXT_MODEL}:
             raise ZslError(f"{ABOUT} names an encoder, which someone else's files may not do; remove that entry.")
-        features, facts["encoder"] = encode_texts(samples.texts, facts.get("encoder") or TEXT_MODEL)
+        features, facts["encoder"] = encode_texts(samples.texts, facts.get("encoder") or TEXT_MODEL, progress=progress)
         samples = replace(samples, features=features)
     dataset = assemble(folder.path.name, classes, samples, will_choose=will_choose)
     if samples.table.name == "samples.npz":

@@ -1,41 +1,49 @@
 """The Data page's ways to add a dataset: tables, photographs and the standard benchmarks."""
 
+import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import streamlit as st
 
 from zslcore import datasets
-from zslcore.datasets import BENCHMARKS, ChoiceNeeded, Dataset
+from zslcore.datasets import BENCHMARKS, ChoiceNeeded
 from zslcore.datasets.builtin import benchmarks
-from zslcore.datasets.files import new_folder
+from zslcore.datasets.files import Folder, hidden, new_folder
+from zslcore.datasets.layout import SAMPLE_SUFFIXES
+from zslcore.datasets.names import split_list
+from zslcore.datasets.readers.albums import open_album
+from zslcore.datasets.readers.folder import keep_answers
+from zslcore.errors import ZslError
 from zslcore.progress import Progress
-from zslcore.ui import access, current, jobs, state, widgets
+from zslcore.ui import access, current, jobs, state
 from zslcore.ui.data import uploads
+from zslcore.ui.data.forms import Form, encoder_box
 from zslcore.ui.text import escape
 
+_TABLES, _PHOTOS = Form("add", "table"), Form("encode", "photo")
 _FORMAT = """
 | File | Columns |
 |---|---|
-| `classes.csv` | `class`; `role` (`seen`, `unseen` or `unrelated`); one number an attribute |
-| `samples.csv` | `class`, empty if unknown; optionally `split` (`train` or `test`); one number a feature |
+| `classes.csv` | `class`; `role` (`seen`, `unseen` or `unrelated`); a column of numbers for each attribute |
+| `samples.csv` | `class`, empty if unknown; perhaps `split` (`train` or `test`); a column of numbers for each feature |
 
-TSV, Excel, Parquet and `samples.npz` work too, and so do the `.mat` files of the xlsa17 layout. Without roles, you
-pick the unseen classes next.
+Excel, Parquet, NumPy, HDF5 and MATLAB files work too, under any name. Next you see what each column was taken for, and
+are asked about anything that is unclear.
 """
 _PHOTOGRAPHS = """
 ```text
 photographs/
-├── horse/       one folder a class
+├── horse/       a class
 ├── zebra/
-├── IMG_1.jpg    loose ones have no label
+├── IMG_1.jpg    no label
 └── classes.csv  optional
 ```
-The table of classes gives roles and attributes. Without it you pick the unseen classes, and the class names are encoded
-as class vectors, which is less accurate. Encoding resumes where it was interrupted.
+Each class has a folder. The table of classes gives roles and attributes. Without it, the class names are encoded and
+you pick the unseen classes. Encoding resumes where it was interrupted.
 """
 
 
@@ -43,12 +51,6 @@ def _show(source: str | Path) -> None:
     """Choose a dataset and open its check."""
     state.put(**current.dataset_choices({"source": str(source)}), tab=None)
     st.rerun()
-
-
-def _path_box(label: str, key: str) -> str:
-    if access.classroom():
-        return ""
-    return st.text_input(label, key=key, placeholder="/path/to/folder", help="It is read where it is.").strip()
 
 
 def tables() -> None:
@@ -60,86 +62,74 @@ def tables() -> None:
             "Template", datasets.template_zip, "template.zip", icon=":material/download:", on_click="ignore"
         )
     with form:
-        types = [*uploads.TABLES, "npz", "mat", "txt", "json", "zip"]
-        files = uploads.uploader("The dataset's files, or one zip file of them", "table-files", types)
-        name = st.text_input("Name", "my data", key="table-name") if files else ""
-        path = "" if files else _path_box("Or its folder on this machine", "table-path")
+        types = [suffix[1:] for suffix in (*SAMPLE_SUFFIXES, ".mat", ".json", ".zip")]
+        files = _TABLES.files("files", "The dataset's files, or one zip file of them", types)
+        name = st.text_input("Name", "my data", **_TABLES.input("name")) if files else ""
+        path = "" if files else _TABLES.path("Or its folder on this machine")
         if st.button("Open the dataset", type="primary", disabled=not (files or path)):
-            st.session_state.adding = (uploads.store(files), uploads.unused(name)) if files else (Path(path), None)
-            st.session_state.attempt = uuid4()
-        if (files or path) and (adding := st.session_state.get("adding")):
-            (given, target), confine = adding, access.classroom()
-            key = ("add", st.session_state.attempt)
-            if folder := jobs.result("add", key, lambda _: _adopt(given, target, confine), "Reading the files"):
-                del st.session_state["adding"]
-                _show(folder)
+            given, target = (uploads.store(files), uploads.unused(name)) if files else (Path(path), None)
+            _TABLES.start(given=given, target=target, confine=access.classroom())
+        if folder := _TABLES.result(_adopt, "Reading the files"):
+            st.session_state.just_added = str(folder)
+            _show(folder)
 
 
-def _adopt(given: Path, target: Path | None, confine: bool) -> Path:
+def _adopt(given: Path, target: Path | None, confine: bool, progress: Progress) -> Path:
     """Check that a folder holds a dataset, and copy it to ``target`` if there is one."""
-    if target:
-        with new_folder(target) as folder:
-            shutil.copytree(given, folder, dirs_exist_ok=True)
-    try:
-        with suppress(ChoiceNeeded):  # the check asks
-            datasets.load(target or given, confine=confine)
-    except Exception:
-        if target:
-            shutil.rmtree(target)
-        raise
-    return target or given.expanduser().resolve()
+    with suppress(ChoiceNeeded):  # the check asks
+        datasets.load(given, confine=confine, progress=progress)
+    if target is None:
+        return given.expanduser().resolve()
+    progress("Copying the files", 0.5)
+    with new_folder(target) as folder:
+        shutil.copytree(given, folder, dirs_exist_ok=True)
+        keep_answers(folder, {})  # its dataset.json puts it in the list, whatever its other files are called
+    return target
 
 
 def photographs() -> None:
     """Draw the form that encodes photographs as a dataset."""
-    form, about = st.columns(2, gap="large")
+    status = st.container()  # above the form, which a list of files makes taller than the window
+    form, about = st.columns([3, 2], gap="large")
     about.markdown(_PHOTOGRAPHS)
     with form:
         zipped, loose = st.columns(2)
         with zipped:
-            files = uploads.uploader("A zip file of photographs", "photo-zip", ["zip"], many=False)
+            archive = _PHOTOS.files("zip", "A zip file of photographs", ["zip"], many=False)
         with loose:
-            files = files or uploads.uploader("Or their folder", "photo-folder", many="directory")
-        path = "" if files else _path_box("Or a folder or zip file on this machine", "photo-path")
-        table = uploads.uploader("Table of classes (optional)", "photo-classes", uploads.TABLES, many=False)
+            folder = [] if archive else _PHOTOS.files("folder", "Or their folder", many="directory")
+        path = "" if archive or folder else _PHOTOS.path("Or a folder or zip file on this machine")
+        label = "New classes that have no photographs, between commas. A browser does not send empty folders."
+        new = split_list(st.text_input(label, placeholder="okapi, quagga", **_PHOTOS.input("new"))) if folder else []
+        table = _PHOTOS.files("classes", "Table of classes (optional)", uploads.TABLES, many=False)
         with st.container(horizontal=True):
-            name = st.text_input("Name", "my photographs", key="photo-name")
-            hint = "A vision model on Hugging Face, or its folder. It is downloaded once."
-            free = not access.classroom()
-            model = st.selectbox(
-                "Encoder", access.IMAGE_MODELS, key="photo-encoder", accept_new_options=free, help=hint
+            name = st.text_input("Name", "my photographs", **_PHOTOS.input("name"))
+            model = encoder_box(_PHOTOS, access.IMAGE_MODELS, "ResNet-50 for classes with attributes, else SigLIP")
+        if st.button("Encode the photographs", type="primary", disabled=not (archive or folder or path)):
+            _PHOTOS.start(
+                source=path or _with_empty_folders(uploads.store(archive or folder, version=new), new),
+                out=uploads.unused(name),
+                classes=uploads.one(table[0]) if table else None,
+                encoder=model,
+                confine=access.classroom(),
             )
-        if st.button("Encode the photographs", type="primary", disabled=not (files or path)):
-            access.check_model(model)
-            jobs.forget("encode")
-            st.session_state.encoding = {
-                "source": uploads.store(files) if files else path,
-                "out": uploads.unused(name),
-                "classes": uploads.one(table[0]) if table else None,
-                "encoder": model,
-                "confine": access.classroom(),
-            }
-        if arguments := st.session_state.get("encoding"):
-            _encode(arguments)
+    with status:
+        if found := _PHOTOS.result(datasets.from_images, "Encoding photographs"):
+            st.session_state.notes = {found.fingerprint: found.notes}
+            _show(found.source["source"])
 
 
-def _encode(arguments: dict[str, Any]) -> None:
-    def work(progress: Progress) -> Dataset | ChoiceNeeded:
-        try:
-            return datasets.from_images(**arguments, progress=progress)
-        except ChoiceNeeded as question:
-            return question
-
-    key = ("encode", st.session_state.setdefault("encodings", uuid4()), repr(arguments))
-    found = jobs.result("encode", key, work, "Encoding photographs")
-    if isinstance(found, ChoiceNeeded):
-        if (answer := widgets.ask(found, "encode")) is not None:
-            st.session_state.encoding = arguments | {found.argument: answer}
-            st.rerun()
-    elif found:
-        del st.session_state["encoding"], st.session_state["encodings"]
-        st.session_state.notes = {found.fingerprint: found.notes}
-        _show(arguments["out"])
+def _with_empty_folders(album: Path, names: list[str]) -> Path:
+    """Put back, beside the other classes' folders, the empty ones that a browser leaves out."""
+    if not names:
+        return album
+    classes = Path(os.path.commonpath([path.parent for path in open_album(Folder(album)).paths]))
+    for name in names:
+        if hidden(name) or re.search(r'[\\/:*?"<>|\x00-\x1f]', name) or len(name.encode()) > 200:
+            raise ZslError(f"{name!r} cannot be a folder's name; list such a class in a table of classes.")
+        if not (classes / name).exists():
+            (classes / name).mkdir()
+    return album
 
 
 def standard() -> None:
@@ -153,7 +143,7 @@ def standard() -> None:
             elif st.button("Open", key=f"open-{name}"):
                 _show(name)
     if access.classroom():
-        st.caption("In a classroom, only the host can download the benchmarks, with `zsl data fetch all`.")
+        st.caption("In a classroom, only the host can download the benchmarks.")
         return
     if st.button("Download all five (879 MB)", type="primary", icon=":material/download:"):
         st.session_state.fetching = uuid4()

@@ -1,4 +1,4 @@
-"""The Data page's Predict: a saved run classifies uploaded features or photographs."""
+"""The Data page's Predict: a saved run classifies uploaded features, photographs or texts."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,16 +6,18 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from zslcore.datasets import to_csv
+from zslcore.datasets import ChoiceNeeded, to_csv
+from zslcore.datasets.encoded import models, sample_kind
 from zslcore.datasets.readers.images import open_image, shrunk
-from zslcore.experiments import SavedRun, open_run
+from zslcore.datasets.readers.inputs import FILE_SUFFIXES
+from zslcore.experiments import Run, SavedRun, open_run
 from zslcore.experiments.store import SUFFIX
 from zslcore.progress import Progress
 from zslcore.ui import access, gallery, jobs
-from zslcore.ui.data import uploads
+from zslcore.ui.data import asking, uploads
 from zslcore.ui.text import escape
 
-_FEATURES = (*(f".{suffix}" for suffix in uploads.TABLES), ".npy", ".npz", ".txt")
+_MOST_NOTES = 20
 _MOST_ROWS = 10_000
 
 
@@ -30,60 +32,89 @@ def draw() -> None:
     """Draw the form and the predictions."""
     form, results = st.columns([2, 3], gap="large")
     with form:
-        stored = {saved.path: _title(saved) for saved in access.saved_runs() if saved.record}
+        runs = access.saved_runs()
+        stored = {saved.path: _title(saved) for saved in runs if saved.record}
+        reads_texts = [saved.path for saved in runs if saved.record and sample_kind(saved.record.encoder) == "texts"]
         own = st.session_state.get("run-file")
         path = st.selectbox("Saved run", stored, format_func=stored.__getitem__, disabled=bool(own), key="predict-run")
         if not stored:
             st.caption("There is no saved run yet. Press **Save run** on the Explore page.")
         with st.expander("Or a run's file"):
-            if files := uploads.uploader("A file from `zsl run --save`", "run-file", [SUFFIX], many=False):
-                path = uploads.one(files[0])
-        about = "Photographs, or a zip file of them, need a run that learned from photographs."
-        samples = uploads.uploader(
-            "New samples: photographs, or a table or NumPy file of features", "samples", help=about
-        )
+            if run_files := uploads.uploader("A saved run's .zsl file", "run-file", [SUFFIX], many=False):
+                path = uploads.one(run_files[0])
+        about = "Photographs, or a zip file of them, need a run that learned from photographs, and texts likewise."
+        files = uploads.uploader("New samples: photographs, texts, or a file of features", "samples", help=about)
+        typed = st.text_area("Or type texts, one a line") if path in reads_texts and not files else ""
         about = "Otherwise the answer can be any class, seen or unseen, or none of these."
         only_unseen = st.toggle("They all belong to unseen classes", help=about)
-    if not (path and samples):
-        results.caption("Predictions appear here, with the top three guesses and their scores.")
+    texts = tuple(line.strip() for line in typed.splitlines() if line.strip())
+    if not (path and (files or texts)):
+        results.caption("Predictions appear here, with the top three guesses for each sample.")
         return
     with results:
-        tabular = len(samples) == 1 and samples[0].name.lower().endswith(_FEATURES)
-        _predict(path, uploads.one(samples[0]) if tabular else uploads.store(samples), only_unseen)
+        if len(files) == 1 and files[0].name.lower().endswith(FILE_SUFFIXES):
+            _predict(path, uploads.one(files[0]), only_unseen)
+        else:
+            _predict(path, texts or uploads.store(files), only_unseen)
 
 
-def _predict(path: Path, samples: Path, only_unseen: bool) -> None:
+def _opened(path: Path, foreign: bool, encodes: bool) -> Run:
+    """Open a run. A ``foreign`` one's record may have been written by the visitor, so its encoder is checked."""
+    run = open_run(path)
+    if not (foreign and run.record.encoder):
+        return run
+    encoder = None
+    if encodes or sample_kind(run.record.encoder) == "texts":
+        for model in models(run.record.encoder):
+            access.check_model(model)
+        encoder = {entry: value for entry, value in run.record.encoder.items() if entry != "preprocessing"}
+    return replace(run, record=replace(run.record, encoder=encoder))
+
+
+def _predict(path: Path, samples: Path | tuple[str, ...], only_unseen: bool) -> None:
     confine = access.classroom()
-    foreign = confine and path.is_relative_to(access.scratch())  # the visitor may have written its record
+    foreign = confine and path.is_relative_to(access.scratch())
+    photographs = samples if isinstance(samples, Path) and samples.is_dir() else None
+    answered = st.session_state.setdefault("predict-answers", {})
+    options = answered.get(samples, {})
 
-    def work(progress: Progress) -> tuple[pd.DataFrame, list[str]]:
-        run = open_run(path)
-        if foreign and samples.is_dir() and (encoder := run.record.encoder):
-            access.check_model(model := encoder.get("model") if isinstance(encoder, dict) else None)
-            run = replace(run, record=replace(run.record, encoder={"model": model}))
-        notes: list[str] = []
-        return run.predict(
-            samples, only_unseen=only_unseen, progress=progress, note=notes.append, confine=confine
-        ), notes
+    def work(progress: Progress) -> tuple[pd.DataFrame, list[str]] | ChoiceNeeded:
+        run, notes = _opened(path, foreign, photographs is not None), list[str]()
+        more = {"progress": progress, "note": notes.append, "confine": confine, **options}
+        try:
+            return run.predict(samples, only_unseen=only_unseen, **more), notes
+        except ChoiceNeeded as question:
+            return question
 
-    if not (found := jobs.result("predict", ("predict", path, samples, only_unseen), work, "Classifying")):
-        return
-    table, notes = found
+    found = jobs.result("predict", ("predict", path, samples, only_unseen, *options.items()), work, "Classifying")
+    if options and st.button("Forget my answers", type="tertiary", icon=":material/undo:"):
+        del answered[samples]
+        st.rerun()
+    if isinstance(found, ChoiceNeeded):
+        if more_options := asking.ask(found, options, "predict"):
+            answered[samples] = more_options
+            st.rerun()
+    elif found:
+        _show(*found, photographs)
+
+
+def _show(table: pd.DataFrame, notes: list[str], photographs: Path | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{len(table):,} classified**", width="stretch")
         st.download_button(
             "Predictions", lambda: to_csv(table), "predictions.csv", on_click="ignore", icon=":material/download:"
         )
     if notes:
-        st.warning("  \n".join(map(escape, notes[:20])) + f"  \nAnd {len(notes) - 20:,} more." * (len(notes) > 20))
-    if samples.is_dir():
-        gallery.cards([_card(samples, row) for _, row in table.head(gallery.MOST_CARDS).iterrows()])
-    scores = {name: st.column_config.NumberColumn(format="%.2f") for name in table if name.startswith("score")}
-    st.dataframe(table.head(_MOST_ROWS), hide_index=True, column_config=scores)
+        more = [f"And {len(notes) - _MOST_NOTES:,} more."] if len(notes) > _MOST_NOTES else []
+        st.warning("  \n".join([*map(escape, notes[:_MOST_NOTES]), *more]))
+    if photographs:
+        gallery.cards([_card(photographs, row) for _, row in table.head(gallery.MOST_CARDS).iterrows()])
+    rounded = {name: st.column_config.NumberColumn(format="%.2f") for name in table.select_dtypes("floating")}
+    st.dataframe(table.head(_MOST_ROWS), hide_index=True, column_config=rounded)
     if len(table) > _MOST_ROWS:
         st.caption(f"The first {_MOST_ROWS:,} are shown; the download has all.")
 
 
 def _card(folder: Path, row: "pd.Series") -> str:
     guesses = list(zip(row.filter(like="guess_"), row.filter(like="score_"), strict=True))
-    return gallery.card(shrunk(open_image(folder / row["sample"])), row["predicted"], guesses)
+    return gallery.card(shrunk(open_image(folder / row["sample"])), row["predicted"], guesses, sample=row["sample"])

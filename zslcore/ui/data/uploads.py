@@ -36,9 +36,12 @@ def _room() -> int:
     return max(visits.ALLOWANCE_BYTES - held, 1)
 
 
-def store(files: Sequence[UploadedFile], *, unpack: bool = True) -> Path:
-    """Write uploads into a folder of this visit, once, and return where the contents begin. A lone zip is unpacked."""
-    folder = access.scratch() / "uploads" / fingerprint([file.file_id for file in files])
+def store(files: Sequence[UploadedFile], *, unpack: bool = True, version: object = None) -> Path:
+    """Write uploads into a folder of this visit, and return where the contents begin. A lone zip is unpacked.
+
+    They are written once for each ``version``. The folder's name is fit to appear in messages.
+    """
+    folder = access.scratch() / "uploads" / fingerprint([file.file_id for file in files], version) / "The upload"
     if not folder.is_dir():
         room = _room()
         limits.within(sum(file.size for file in files), room, "This upload", "bytes")
@@ -49,8 +52,9 @@ def store(files: Sequence[UploadedFile], *, unpack: bool = True) -> Path:
                     raise ZslError(f"{file.name!r} is not a usable file name; rename the file.")
                 if (target := written.joinpath(*name.parts)).exists():
                     raise ZslError(f"Two uploads are named {file.name}; remove or rename one.")
-                if not any(map(hidden, name.parts)):
+                if not any(map(hidden, name.parts[:-1])):  # a folder with only a hidden file can name a class
                     target.parent.mkdir(parents=True, exist_ok=True)
+                if not any(map(hidden, name.parts)):
                     target.write_bytes(file.getvalue())
             if unpack and len(inside := list(written.iterdir())) == 1 and inside[0].suffix.lower() == ".zip":
                 unzip(inside[0], written / links.folder_name(inside[0].stem), _room())
