@@ -6,7 +6,8 @@ import zslcore
 from zslcore import METHODS, ZslError
 from zslcore.cache import cached
 from zslcore.evaluation.scoring import all_scores
-from zslcore.features.spaces import Space, whiten
+from zslcore.features.spaces import Space
+from zslcore.features.whitening import whiten
 from zslcore.methods import VCL, Refine
 
 CPU = torch.device("cpu")

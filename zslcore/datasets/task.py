@@ -40,6 +40,12 @@ class Rows:
         """Return the order of the rows' hashes, which is random and owes nothing to their present order."""
         return np.argsort(self._hashes[self._index], kind="stable")
 
+    def copies_before(self) -> np.ndarray:
+        """Return, for each row, how many earlier rows are equal to it."""
+        order = self.order()
+        hashes = self._hashes[self._index][order]
+        return (np.arange(len(order)) - np.searchsorted(hashes, hashes))[np.argsort(order)]
+
     def shuffled(self) -> "Rows":
         """Return the rows in the order of a pool."""
         return self.subset(_shuffle(self._hashes[self._index]))

@@ -38,7 +38,9 @@ def classify_samples(
     unnamed = np.arange(len(found.rows)) + 1 if index is None else index.tolist()
     scores, classes = top_scores(model, model.transform(found.features), not only_unseen, top)
     guesses = np.array(record.classes)[classes]
-    rejected = scores[:, 0] < (-np.inf if only_unseen or model.threshold_ is None else model.threshold_)
+    rejected = np.zeros(len(scores), bool)
+    if not only_unseen and model.threshold_ is not None:
+        rejected = (scores[:, 0] < model.threshold_) | model.is_noise(found.features)
     columns = {
         "sample": found.names or unnamed,
         "row": found.rows,

@@ -25,7 +25,7 @@ class Record:
     the data and its split, and ``pool_key`` the pool in its feature space: runs with the same one can share a map.
     ``same_space`` says whether the class vectors lie in the samples' space, and ``n_labelled`` how many labelled
     samples of unseen classes the method was given.
-    ``tuned`` holds the values that validation chose.
+    ``tuned`` holds the values that validation chose, and ``treatment`` says how the data's units were read.
     """
 
     spec: Spec
@@ -45,6 +45,7 @@ class Record:
     fit_seconds: float
     device: str
     created: str
+    treatment: str = ""
     same_space: bool = False
     n_labelled: int = 0
 
@@ -68,6 +69,7 @@ class Record:
             **{name: self.settings.get(name) for name in ("features", "recipe", "projection")},
             "split": self.split,
             "class_vectors": self.class_vectors,
+            "treatment": self.treatment,
             "same_space": self.same_space,
             "labelled_samples": self.n_labelled,
             "settings": dict(self.settings),
@@ -87,6 +89,8 @@ class Record:
             f"{self.method} on {self.dataset}: {', '.join(scores) or 'no test labels, so no accuracy'}",
             ", ".join([*origin, f"class vectors {vectors}"]),
         ]
+        if self.treatment:
+            lines.append(self.treatment)
         if changed := self.spec.changed():
             lines.append("settings: " + ", ".join(f"{name}={value}" for name, value in changed.items()))
         if self.validation_accuracy is not None:

@@ -91,11 +91,15 @@ class Run(Scored):
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        """(m,) Each pool sample's class. Among all classes, an unlabelled sample may get -1, "none of these"."""
-        score, index = self.best
-        if not self.generalized or self.model.threshold_ is None:
-            return index
-        return np.where((self.roles == "unlabelled") & (score < self.model.threshold_), -1, index)
+        """(m,) Each pool sample's class. An unlabelled sample may get -1, "none of these".
+
+        It does if it is blank or noise, or if among all classes it scores below the calibrated threshold.
+        """
+        (score, index), model = self.best, self.model
+        rejected = np.zeros(len(index), bool) if model.noise_ is None else model.noise_.cpu().numpy()
+        if self.generalized and model.threshold_ is not None:
+            rejected = rejected | (score < model.threshold_)
+        return np.where((self.roles == "unlabelled") & rejected, -1, index)
 
     @property
     def unseen_accuracy(self) -> float | None:
@@ -248,7 +252,9 @@ def _check_whole(run: Run, arrays: Mapping[str, np.ndarray]) -> None:
     model, (samples, width), count = run.model, run.pool.shape, len(run.classes)
     steps, clusters = (0 if part is None else len(part) for part in (model.epochs_, model.clusters_))
     unseen = count - run.n_seen
-    shapes = dict.fromkeys(("truth", "rows", "roles", "sample_names", "file_rows", "texts", "model.kept_"), (samples,))
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
+        ("truth", "rows", "roles", "sample_names", "file_rows", "texts", "model.kept_", "model.noise_"), (samples,)
+    )
     shapes |= {
         "class_vectors": (count, len(run.record.attribute_names)),
         "model.centres_": (count, width),

@@ -101,6 +101,7 @@ def run_spec(
         fit_seconds=time.perf_counter() - start,
         device=str(scored.model.device),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
+        treatment=scored.model.treatment_,
         same_space=task.same_space,
         n_labelled=task.n_labelled,
     )

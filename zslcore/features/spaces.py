@@ -1,13 +1,15 @@
-"""The two feature spaces. Both put every sample on the unit sphere, and both are fitted on seen samples alone."""
+"""Feature spaces. Each puts every sample on the unit sphere, and each is fitted on seen samples alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from zslcore.tensors import group_means, group_sums, one_thread, slices, unit
+from zslcore.tensors import group_sums, slices, total
+
+LIFT = 2.0  # the constant coordinate, in standard deviations of a typical direction
 
 
 class Table(Protocol):
@@ -21,86 +23,110 @@ class Table(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The map ``x -> unit(unit(x) @ matrix - offset)``, or ``unit(x)`` without a matrix.
+    """A map from features to the unit sphere. The steps run in this order, and one that is not set is left out.
 
-    With ``root``, every feature is first replaced by its signed square root.
+    Parameters
+    ----------
+    centre, scale : (D,)
+        Subtracted from the features, and multiplied with them.
+    root
+        Whether every feature is replaced by its signed square root.
+    matrix : (D, d)
+        Multiplied with the sample, which is first scaled to unit length unless the space has a ``centre``.
+    damped : (D, r)
+        Stands for the matrix ``I - damped @ damped.T``, where that would be too large to hold.
+    offset : (d,)
+        Subtracted from the result.
+    lift
+        Appended as a last coordinate, so that the scaling to unit length which follows does not lose a sample's size.
+    profile, noise_limit, blank_is_noise
+        No steps, but what ``features.noise`` tells noise from samples by.
     """
 
     matrix: Tensor | None = None
     offset: Tensor | None = None
     root: bool = False
+    centre: Tensor | None = None
+    scale: Tensor | None = None
+    damped: Tensor | None = None
+    lift: float = 0.0
+    profile: Tensor | None = None
+    noise_limit: float = 0.0
+    blank_is_noise: bool = False
 
     def __call__(self, features: Table, device: torch.device) -> Tensor:
         """(n, d) The samples in this space."""
-        x = _project(features, self.root, self.matrix, device)
-        if self.offset is None:
-            return x
-        return x.sub_(self.offset).div_(x.norm(dim=1, keepdim=True).clamp(min=1e-12))
+        return self.onto_sphere(self.projected(features, device))
+
+    def prepared(self, features: np.ndarray, device: torch.device) -> Tensor:
+        """(n, D) The samples after the steps that come before the matrix."""
+        x = torch.tensor(features, dtype=torch.float32, device=device)
+        if self.centre is not None:
+            x -= self.centre
+        if self.scale is not None:
+            x *= self.scale
+        if self.root:
+            x = x.abs().sqrt_().copysign_(x)
+        if self.centre is None:
+            x /= x.norm(dim=1, keepdim=True).clamp(min=1e-30)
+        return x
+
+    def projected(self, features: Table, device: torch.device) -> Tensor:
+        """(n, d) The samples after every step up to the offset, a slice at a time."""
+        n, width = features.shape
+        out = torch.empty(n, width if self.matrix is None else self.matrix.shape[1], device=device)
+        for rows in slices(n, width):
+            out[rows] = self.linear(self.prepared(features[rows], device))
+        return out
+
+    def linear(self, x: Tensor) -> Tensor:
+        """(n, d) Apply the matrix and the offset."""
+        if self.matrix is not None:
+            x = x @ self.matrix
+        if self.damped is not None:
+            x = x - x @ self.damped @ self.damped.T
+        return x if self.offset is None else x - self.offset
+
+    def onto_sphere(self, x: Tensor) -> Tensor:
+        """(n, d) Lift projected samples and scale them to unit length, in place if there is no lift."""
+        if self.lift:
+            x = torch.nn.functional.pad(x, (0, 1), value=self.lift)
+        return x.div_(x.norm(dim=1, keepdim=True).clamp(min=1e-12))
+
+    def placing(self, x: Tensor) -> tuple["Space", Tensor]:
+        """Take the projected training samples; return the space, lifted if it keeps size, and the samples in it."""
+        space = self if self.centre is None else replace(self, lift=LIFT * _typical_deviation(x[:256]))
+        return space, space.onto_sphere(x)
 
 
-def whiten(features: Table, labels: Tensor, dimensions: int, shrinkage: float | None = None) -> tuple[Space, Tensor]:
-    """Fit the space in which the seen classes' within-class scatter is the same in every direction.
+def _typical_deviation(x: Tensor) -> float:
+    """The root of ``sum(v^2) / sum(v)`` over the principal variances v of centred samples.
 
-    Features that are never negative (a ReLU's outputs, histograms) are square-rooted first. Wide features are
-    reduced to ``dimensions`` if there are enough samples to choose the directions. The scatter is shrunk towards the
-    identity by ``shrinkage`` times its mean eigenvalue; by default more, the fewer samples there are to a dimension.
-
-    The rows must be in random order. Returns the space and the (n, d) samples in it.
+    This is near the samples' length if they have few dimensions. If they have many it is far smaller, and so a lift
+    changes little where lengths hardly differ.
     """
-    (n, width), device = features.shape, labels.device
-    classes = int(labels.max()) + 1
-    root = bool(features[:1000].min() >= 0)
-    basis = _basis(features, labels, classes, root, dimensions) if dimensions < min(width, n / 2) else None
-    x = _project(features, root, basis, device)
-
-    means, mean = group_means(x, labels, classes), x.mean(0)
-    scatter = x.new_zeros(x.shape[1], x.shape[1])
-    for rows in slices(*x.shape):
-        residual = x[rows] - means[labels[rows]]
-        scatter.addmm_(residual.T, residual)
-    if shrinkage is None:
-        shrinkage = 0.22 + 15 * (x.shape[1] / max(n - classes, 1)) ** 2
-    scatter /= scatter.diagonal().mean().clamp(min=1e-12)
-    scatter.diagonal().add_(shrinkage)
-    identity = torch.eye(len(scatter), device=device)
-    with one_thread():
-        matrix = torch.linalg.solve_triangular(torch.linalg.cholesky(scatter).T, identity, upper=True)
-
-    for rows in slices(*x.shape):
-        x[rows] = unit((x[rows] - mean) @ matrix)
-    return Space(matrix if basis is None else basis @ matrix, mean @ matrix, root), x
+    x = x.double()
+    products = (x @ x.T).fill_diagonal_(0)
+    variance = total(products.square()) / (len(x) - 1) / total(x.square()).clamp(min=1e-60)
+    return float(variance.sqrt()) or 1.0
 
 
-def _basis(features: Table, labels: Tensor, classes: int, root: bool, dimensions: int) -> Tensor:
-    """(D, dimensions) The principal directions of the class means and a few samples.
-
-    This keeps as much accuracy as a PCA of all samples, for one pass over them without a matrix product.
-    """
-    sums = torch.zeros(classes, features.shape[1], device=labels.device)
-    for rows in slices(*features.shape):
-        sums += group_sums(_prepare(features[rows], root, labels.device), labels[rows], classes)
-    samples = _prepare(features[: dimensions - min(classes, dimensions // 2)], root, labels.device)
-    mean = sums.sum(0) / len(labels)
-    sketch = unit(torch.cat([sums / torch.bincount(labels)[:, None], samples]) - mean)
-    sketch[classes:] *= 0.5
-    gram = sketch @ sketch.T
-    with one_thread():
-        values, vectors = torch.linalg.eigh(gram)
-    values, vectors = values[-dimensions:], vectors[:, -dimensions:]
-    return sketch.T @ (vectors * torch.where(values > 1e-5 * values[-1], values.abs().rsqrt(), 0))
-
-
-def _prepare(features: np.ndarray, root: bool, device: torch.device) -> Tensor:
-    x = torch.tensor(features, dtype=torch.float32, device=device)
-    if root:
-        x = x.abs().sqrt_().copysign_(x)
-    return x.div_(x.norm(dim=1, keepdim=True).clamp(min=1e-30))
-
-
-def _project(features: Table, root: bool, matrix: Tensor | None, device: torch.device) -> Tensor:
+def moments(features: Table, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """(D,) Each feature's mean, its variance, and its variance within the classes."""
     n, width = features.shape
-    out = torch.empty(n, width if matrix is None else matrix.shape[1], device=device)
+    counts = torch.bincount(labels)
+    first = torch.tensor(features[:1], dtype=torch.float64, device=labels.device)[0]  # keeps the sums small
+    sums, squares = first.new_zeros(len(counts), width), first.new_zeros(width)
     for rows in slices(n, width):
-        x = _prepare(features[rows], root, device)
-        out[rows] = x if matrix is None else x @ matrix
-    return out
+        x = torch.tensor(features[rows], dtype=torch.float64, device=labels.device) - first
+        sums += group_sums(x, labels[rows], len(counts))
+        squares += x.square().sum(0)
+    mean = sums.sum(0) / n
+    within = (squares - (sums.square() / counts[:, None]).sum(0)) / n
+    return first + mean, (squares / n - mean.square()).clamp(min=0), within.clamp(min=0)
+
+
+def centred(mean: Tensor, variance: Tensor | None = None) -> Space:
+    """Return the space that keeps size. Given variances it standardises, and drops the features that never vary."""
+    scale = None if variance is None else torch.where(variance > 0, variance.rsqrt(), 0).float()
+    return Space(centre=mean.float(), scale=scale)

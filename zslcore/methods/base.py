@@ -18,20 +18,22 @@ from zslcore.errors import ZslError
 from zslcore.estimator import Estimator
 from zslcore.evaluation.calibration import calibrate
 from zslcore.evaluation.scoring import all_scores, top_scores
+from zslcore.features import noise
 from zslcore.progress import Progress, silent
 from zslcore.settings import Setting
-from zslcore.solvers.problem import Problem
+from zslcore.solvers.problem import Problem, SpacePlan
 from zslcore.tensors import group_means, unit
 
 WHITENED = {"features": ("whitened",)}
+UNITS = ("auto", "shared", "own")
 COMMON = (
     Setting(
         "features",
         "Feature space",
-        "l2 scales samples to unit length, as the papers do; whitened also equalises the seen classes' scatter.",
+        "whitened evens out the seen classes' scatter; l2 is the papers' unit length; raw and standardized keep size.",
         "whitened",
         str,
-        choices=("whitened", "l2"),
+        choices=("whitened", "l2", "standardized", "raw"),
         paper="l2",
     ),
     Setting(
@@ -44,9 +46,27 @@ COMMON = (
     ),
     Setting("seed", "Seed", "Seeds every random choice of the method.", 0, int, high=2**31 - 1, steps=tuple(range(10))),
     Setting(
+        "feature_units",
+        "Units of the features",
+        "Whether the features share one unit, as an encoder's do, or each has its own; auto tries both.",
+        "auto",
+        str,
+        choices=UNITS,
+        when=WHITENED,
+    ),
+    Setting(
+        "attribute_units",
+        "Units of the attributes",
+        "Whether the attributes share one unit or each has its own; auto tries both on the seen classes.",
+        "auto",
+        str,
+        choices=UNITS,
+        when={"features": ("whitened", "standardized", "raw")},
+    ),
+    Setting(
         "dimensions",
         "Dimensions",
-        "Wider features are reduced to this many before whitening, given twice as many training samples.",
+        "Wider features are reduced to this many before whitening, and to at most half the training samples.",
         512,
         int,
         "d",
@@ -68,6 +88,7 @@ COMMON = (
 )
 
 _HUGE = 2 * 10**8  # numbers in a dataset's features
+_NOTABLE_NOISE = 0.002  # of a pool; an ordinary one has an odd sample or two
 _global_generator = threading.RLock()
 
 
@@ -100,6 +121,10 @@ class Method(Estimator):
         The cluster centres of the pool and their match to the unseen classes, if the method clusters.
     kept_ : (m,) bool
         The pool samples that a transductive method learned from.
+    noise_ : (m,) bool
+        The pool samples that are blank or noise.
+    units_, treatment_
+        The values that ``feature_units`` and ``attribute_units`` came to, and what was done in words.
     notes_
         Sentences on anything in the fit that its user would not expect.
     bias_, threshold_
@@ -115,6 +140,8 @@ class Method(Estimator):
     settings: ClassVar[tuple[Setting, ...]] = ()
     loss_names: ClassVar[tuple[str, ...]] = ()
     shows: ClassVar[tuple[str, ...]] = ()
+    #: Fits and diagnoses hold tables of every pair of classes, which take gigabytes at this many.
+    most_classes: ClassVar[int] = 10_000
     isolated: ClassVar[bool]
     #: ``FILE.py:Class`` for a method that was loaded so, and a hash of the method's code where that is known.
     origin: ClassVar[str]
@@ -130,6 +157,8 @@ class Method(Estimator):
     clusters_: Tensor | None = None
     coupling_: Tensor | None = None
     kept_: Tensor | None = None
+    noise_: Tensor | None = None
+    treatment_: str = ""
     notes_: tuple[str, ...] = ()
     bias_: float = 0.0
     threshold_: float | None = None
@@ -197,7 +226,12 @@ class Method(Estimator):
     def problem(self, task: Task) -> Problem:
         """Return the task in this model's feature space."""
         p = self.params
-        return Problem.of(task, p["features"], p["dimensions"], p["shrinkage"], self.device)
+        if len(task.vectors) > self.most_classes:
+            raise ZslError(f"{self.name} takes at most {self.most_classes:,} classes, not {len(task.vectors):,}.")
+        plan = SpacePlan(p["features"])
+        if p["features"] == "whitened":
+            plan = SpacePlan("whitened", p["feature_units"], p["dimensions"], p["shrinkage"])
+        return Problem.of(task, plan, "l2" if p["features"] == "l2" else p["attribute_units"], self.device)
 
     def fit(
         self,
@@ -259,6 +293,9 @@ class Method(Estimator):
         self.space, self.n_seen_, self.generalized_ = problem.space, task.n_seen, task.generalized
         self.n_features_in_, self.n_classes_ = task.train.shape[1], len(task.vectors)
         self.class_labels_, self.columns_ = np.arange(self.n_classes_), []
+        self.noise_, self.units_, self.treatment_ = problem.is_noise, problem.treatment.units, problem.treatment.words
+        if (count := int(problem.is_noise.sum())) > _NOTABLE_NOISE * len(task.pool):
+            self.notes_ += (f"Of the test samples, {count:,} look blank or like noise; nothing is learned from those.",)
         if self.transductive and not len(task.pool):
             self.notes_ += ("There are no test samples to learn from, so the result is inductive.",)
         if task.n_labelled and not self.uses_labels:
@@ -321,6 +358,11 @@ class Method(Estimator):
         """(n, d) Samples in the feature space."""
         features = self._features(X)
         return self.space(features, self.device)
+
+    def is_noise(self, X: Any) -> np.ndarray:
+        """(n,) Whether each new sample is blank or noise, whatever its scores."""
+        features = self._features(X)
+        return noise.is_noise(self.space, features, self.device).cpu().numpy()
 
     @property
     def classes_(self) -> np.ndarray:

@@ -41,11 +41,11 @@ class Refine(Method, isolated=False):
         Setting(
             "concentration",
             "Concentration",
-            "How sharply a sample is assigned to its nearest centre.",
+            "How sharply a sample is assigned to its nearest centre; by default 40, and more for very tight classes.",
             _DEFAULT.concentration,
             symbol="κ",
             low=0.1,
-            high=1000,
+            high=100_000,
             steps=(5, 10, 20, 30, 40, 60, 100),
             tune=(20.0, 40.0, 80.0),
         ),

@@ -95,7 +95,7 @@ CLUSTERING = (
     Setting(
         "n_clusters",
         "Clusters",
-        "Clusters sought in the pool, by default one for each unseen class; 0 gives VCL.",
+        "Clusters sought in the pool, by default one for each unseen class that seems to be in it; 0 gives VCL.",
         None,
         int,
         "K",
@@ -194,7 +194,7 @@ class VSC(VCL, isolated=False):
         assert trace.plan is not None
         self._keep(problem, trace)
         self.clusters_ = structure.clusters
-        self.coupling_ = trace.plan[structure.groups] / torch.bincount(structure.groups)[structure.groups, None]
+        self.coupling_ = structure.by_class(trace.plan)
 
     @classmethod
     def prepare(cls, models: Sequence[Self], task: Task, progress: Progress = silent) -> None:

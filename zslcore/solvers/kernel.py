@@ -53,6 +53,10 @@ class KernelRidge:
         offset = self.centres.mean(0)
         return arc_cosine(vectors, self.vectors) @ self.inverse @ (self.centres - offset) + offset
 
+    def left_out_errors(self) -> Tensor:
+        """(S, d) Each seen centre less its prediction from the other seen classes."""
+        return self.inverse @ (self.centres - self.centres.mean(0)) / self.inverse.diagonal()[:, None]
+
     def covariance(self, a: Tensor, b: Tensor) -> Tensor:
         """(..., n, m) What is left of the kernel after the seen classes: how far evidence about ``b`` moves ``a``."""
         return arc_cosine(a, b) - arc_cosine(a, self.vectors) @ self.inverse @ arc_cosine(b, self.vectors).mT

@@ -6,19 +6,23 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from zslcore.solvers import clustering, couplings
+from zslcore.solvers import clustering, couplings, presence
 from zslcore.solvers.kernel import KernelRidge, weighted_update
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import one_thread, unit
 
 SMALLEST_CLASS = 5.0  # added to each count, with a tenth of the mean count, before counts become class priors
+CONCENTRATION = 40.0
+USUAL_SPREAD = 0.2  # classes that are tighter than this get a concentration that is higher in proportion
+LEAST_SPREAD = 1e-4  # below this, cosines differ by little more than their rounding
+MOST_SHARES = 2**27  # samples times components
 
 
 @dataclass(frozen=True)
 class Options:
     """See the settings of ``Refine``."""
 
-    concentration: float = 40.0
+    concentration: float | None = None
     trust: float = 2.0
     balance: float = 0.0
     rounds: int = 12
@@ -58,7 +62,7 @@ class Prior:
         model = KernelRidge.fit(problem.seen_vectors, problem.seen_means, ridge)
         unseen = problem.unseen_vectors
         covariance = model.covariance(unseen, unseen) + ridge * torch.eye(len(unseen), device=unseen.device)
-        errors = model.inverse @ (model.centres - model.centres.mean(0)) / model.inverse.diagonal()[:, None]
+        errors = model.left_out_errors()
         spread = 1 - model.centres.square().sum(1).mean()  # of unit samples around their class's mean
         worth = (spread / errors.square().sum(1).mean().clamp(min=1e-6)).clamp(min=0.1)
         covariance = (covariance / covariance.diagonal().mean()).float()
@@ -98,7 +102,11 @@ class _Mixture:
         self.options, self.prior = options, Prior.of(problem, options.ridge)
         self.centres = self.prior.mean if spare is None else torch.cat([self.prior.mean, spare])
         self.free, components = len(self.centres), len(self.centres) + len(problem.rivals)
-        self.x = clustering.thinned(problem.pool, clustering.SAMPLES_PER_CLUSTER * components)
+        self.x = clustering.thinned(
+            problem.pool, min(clustering.SAMPLES_PER_CLUSTER * components, MOST_SHARES // components)
+        )
+        self.concentration = options.concentration or _concentration(problem)
+        self.widest = presence.widest_class(problem)
         self.rival_cosines = self.x @ problem.rivals.T
         self.even = len(self.x) / components
         # A cluster far smaller than the others is more likely a fragment than a class.
@@ -110,10 +118,10 @@ class _Mixture:
         # A sample is compared with centres from which its own share has been taken, so it cannot vote for itself.
         dots, own, options = self.x @ self.centres.T, self.own, self.options
         lengths = (self.centres.square().sum(1) - own * (2 * dots - own)).clamp(min=1e-8).sqrt()
-        logits = options.concentration * torch.cat([(dots - own) / lengths, self.rival_cosines], 1)
+        logits = self.concentration * torch.cat([(dots - own) / lengths, self.rival_cosines], 1)
         log_sizes = _balancing(logits, options.balance) if options.balance and balancing else self.log_sizes
         logits += log_sizes.log_softmax(0)
-        return _softmax(logits), options.concentration - logits.amax(1).mean()
+        return _softmax(logits), self.concentration - logits.amax(1).mean()
 
     def m_step(self, shares: Tensor) -> tuple[Tensor, Tensor]:
         """Move the centres and the sizes to fit these shares. Return the free components' means and counts."""
@@ -127,12 +135,19 @@ class _Mixture:
             self.log_sizes = (counts + self.even / 10 + SMALLEST_CLASS).log()
 
         weights = counts[:n_unseen] / (self.worth + counts[:n_unseen] / options.trust)
+        weights *= presence.belief(counts[:n_unseen], means[:n_unseen], self.widest)
         gain = prior.covariance @ weighted_update(prior.covariance, weights, weights.diag())
         self.centres = torch.cat([prior.mean + gain @ (means[:n_unseen] - prior.mean), means[n_unseen:]])
         if options.leave_out:
             self.own = shares[:, :free] / counts[:free].clamp(min=1)
             self.own[:, :n_unseen] = self.own[:, :n_unseen] @ gain.T
         return means, counts[:free]
+
+
+def _concentration(problem: Problem) -> float:
+    spreads = problem.spreads()
+    spread = float(spreads.mean()) if len(spreads) else USUAL_SPREAD
+    return CONCENTRATION * max(1, USUAL_SPREAD / max(spread, LEAST_SPREAD))
 
 
 def _softmax(logits: Tensor) -> Tensor:

@@ -8,8 +8,25 @@ from torch import Tensor
 
 from zslcore.cache import stage
 from zslcore.datasets.task import Rows, Task
-from zslcore.features.spaces import Space, whiten
+from zslcore.errors import ZslError
+from zslcore.features import noise
+from zslcore.features.spaces import Space, centred, moments
+from zslcore.features.whitening import whiten
+from zslcore.solvers import units
 from zslcore.tensors import group_means, unit
+
+MOST_COPIES = 8  # further copies of one pool sample are not learned from, or they would pass for a class
+WIDEST_GRAM = 16_384
+
+
+@dataclass(frozen=True)
+class SpacePlan:
+    """The common settings that choose a feature space. Those that have no effect keep these values."""
+
+    features: str
+    feature_units: str = "shared"
+    dimensions: int = 0
+    shrinkage: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +43,10 @@ class Problem:
     pool : (m, d)
     generalized
         Whether the pool may hold samples of seen classes too.
+    is_noise, usable : (m,) bool
+        The pool samples that are blank or noise; and those that are neither that nor one of many copies.
+    treatment
+        How the units of features and attributes were read.
     """
 
     space: Space
@@ -36,14 +57,21 @@ class Problem:
     vectors: Tensor
     pool: Tensor
     generalized: bool
+    is_noise: Tensor
+    usable: Tensor
+    treatment: units.Treatment
 
     @classmethod
-    def of(cls, task: Task, features: str, dimensions: int, shrinkage: float | None, device: torch.device) -> "Problem":
+    def of(cls, task: Task, plan: SpacePlan, attribute_units: str, device: torch.device) -> "Problem":
         """Fit the feature space on the task's training samples and move the task into it."""
-        whitening = (dimensions, shrinkage) if features == "whitened" else None
-        space, train, labels, means, centres = _seen_part(task.train, task.labels, whitening, str(device))
-        vectors, pool = _unit_vectors(task.vectors, str(device)), _moved(task.pool, space, str(device))
-        return cls(space, train, labels, means, centres, vectors, pool, task.generalized)
+        if plan.feature_units == "auto":
+            chosen = units.of_features(task.train, task.labels, task.vectors[: task.n_seen], str(device))
+            plan = replace(plan, feature_units=chosen)
+        space, train, labels, means, centres = _seen_part(task.train, task.labels, plan, str(device))
+        vectors, attribute_units, strays = units.class_vectors(task.vectors, means, attribute_units)
+        treatment = units.Treatment.of(plan.features, plan.feature_units, space, attribute_units, strays)
+        pool, is_noise, usable = _pool_part(task.pool, space, str(device))
+        return cls(space, train, labels, means, centres, vectors, pool, task.generalized, is_noise, usable, treatment)
 
     @property
     def n_seen(self) -> int:
@@ -67,38 +95,51 @@ class Problem:
 
     def gram(self) -> Tensor:
         """(d, d) X'X of the training samples."""
+        if (width := self.train.shape[1]) > WIDEST_GRAM:
+            raise ZslError(f"This method takes at most {WIDEST_GRAM:,} dimensions, not {width:,}; use fewer features.")
         return _gram(self.train)
+
+    def spreads(self) -> Tensor:
+        """The mean squared distance from its centre of each seen class that has more than one sample."""
+        counts = torch.bincount(self.labels, minlength=self.n_seen)
+        spreads = (1 - self.seen_means.square().sum(1)).clamp(min=0) * counts / (counts - 1)
+        return spreads[counts > 1]
 
     def keeping(self, kept: Tensor) -> "Problem":
         """Return the problem with only the pool samples that the mask keeps."""
-        return self if kept.all() else replace(self, pool=self.pool[kept])
+        if kept.all():
+            return self
+        return replace(self, pool=self.pool[kept], is_noise=self.is_noise[kept], usable=self.usable[kept])
 
     def without_pool(self) -> "Problem":
         """Return what an inductive stage needs, so that its result serves every pool."""
-        return replace(self, pool=self.pool[:0], generalized=False)
+        return replace(self, pool=self.pool[:0], is_noise=self.is_noise[:0], usable=self.usable[:0], generalized=False)
 
 
 @stage
 def _seen_part(
-    samples: Rows, classes: np.ndarray, whitening: tuple[int, float | None] | None, device: str
+    samples: Rows, classes: np.ndarray, plan: SpacePlan, device: str
 ) -> tuple[Space, Tensor, Tensor, Tensor, Tensor]:
     labels = torch.tensor(classes, device=device)
-    if whitening:
-        space, train = whiten(samples, labels, *whitening)
+    if plan.features == "whitened":
+        start = units.first_steps(samples, labels, plan.feature_units)
+        space, train = whiten(samples, labels, plan.dimensions, plan.shrinkage, start)
     else:
-        space, train = Space(), Space()(samples, labels.device)
+        start = Space()
+        if plan.features != "l2":
+            mean, variance, _ = moments(samples, labels)
+            start = centred(mean, variance if plan.features == "standardized" else None)
+        space, train = start.placing(start.projected(samples, labels.device))
     means = group_means(train, labels, int(classes.max()) + 1)
-    return space, train, labels, means, unit(means)
+    return noise.with_profile(space, samples, labels), train, labels, means, unit(means)
 
 
 @stage
-def _moved(samples: Rows, space: Space, device: str) -> Tensor:
-    return space(samples, torch.device(device))
-
-
-@stage
-def _unit_vectors(vectors: np.ndarray, device: str) -> Tensor:
-    return unit(torch.tensor(vectors, dtype=torch.float32, device=device))
+def _pool_part(samples: Rows, space: Space, device: str) -> tuple[Tensor, Tensor, Tensor]:
+    place = torch.device(device)
+    is_noise = noise.is_noise(space, samples, place)
+    repeated = torch.tensor(samples.copies_before() >= MOST_COPIES, device=place)
+    return space(samples, place), is_noise, ~is_noise & ~repeated
 
 
 @stage

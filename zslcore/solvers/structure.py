@@ -8,14 +8,16 @@ from torch import Tensor
 
 from zslcore.cache import stage
 from zslcore.progress import Progress
-from zslcore.solvers import clustering, projection, unrelated
+from zslcore.solvers import clustering, presence, projection, unrelated
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import unit
+
+NO_ANCHOR = -1
 
 
 @dataclass(frozen=True)
 class Search:
-    """How many clusters to seek (None for one a class), by which algorithm, and whether to take no shortcut."""
+    """How many clusters to seek (None follows the pool), by which algorithm, and whether to take no shortcut."""
 
     count: int | None
     algorithm: str
@@ -32,6 +34,12 @@ class Structure:
     clusters: Tensor
     anchors: Tensor
     groups: Tensor
+
+    def by_class(self, plan: Tensor) -> Tensor:
+        """(U, K) Share each anchor's row of a plan (M, K) among its classes. An absent class has no anchor."""
+        anchored = self.groups != NO_ANCHOR
+        sizes = torch.bincount(self.groups[anchored], minlength=len(plan))
+        return torch.where(anchored[:, None], plan[self.groups] / sizes[self.groups, None], 0)
 
 
 @stage
@@ -54,7 +62,12 @@ def find_structure(
     anchors, groups = unseen, torch.arange(len(unseen), device=pool.device)
     if not count:
         return Structure(kept, pool, anchors, groups)
-    if count < len(unseen):  # section 4.4: cluster the semantic side too
+    if search.count is None and not search.thorough:
+        present = presence.present(pool, project(unseen), presence.widest_class(problem))
+        if not present.all():
+            count, anchors = int(present.sum()), unseen[present]
+            groups = torch.where(present, present.cumsum(0) - 1, NO_ANCHOR)
+    if count < len(anchors):  # section 4.4: cluster the semantic side too
         anchors = clustering.kmeans(unseen, count, search.seed, restarts=3)
         anchors, groups = unit(anchors), clustering.nearest(unseen, anchors)
     progress("Clustering", 0.0)
