@@ -55,6 +55,10 @@ def test_a_column_that_is_surely_no_feature_is_left_out(saved, columns):
         (SHUFFLED + 1001, "numbers the rows"),
         (np.arange(48) * 3 + 7, "numbers the rows"),
         (1.7e9 + np.arange(48) * 60.5, "numbers the rows"),
+        ((NUMBERS * 1000 + np.arange(48) % 6)[SHUFFLED], "numbers the rows"),
+        (np.arange(48) / 2 + 0.25, "numbers the rows"),
+        (np.where(TRAIN, NUMBERS, -1), "gives the class away"),
+        ([str(dict(enumerate(row))) for row in FEATURES.to_numpy().tolist()], "seems to hold vectors"),
         (np.arange(48) % 6, "numbers the rows of each class"),
         (NUMBERS, "gives the class away"),
         (np.sqrt(NUMBERS), "gives the class away"),
@@ -101,6 +105,27 @@ def test_numbers_that_may_mark_the_split_are_asked_about(saved, title, role):
     with pytest.raises(ChoiceNeeded) as asked:
         load(folder)
     assert asked.value.choices == (title,) and is_clean(load(folder, columns={title: role}))
+
+
+def test_a_split_is_noticed_in_paths_and_without_roles(saved):
+    unsplit = SAMPLES.drop(columns="split")
+    folder = saved(unsplit.assign(path=SAMPLES["split"] + "/" + SAMPLES.index.astype(str)))
+    with pytest.raises(ChoiceNeeded, match="--columns path=split"):
+        load(folder)
+    assert is_clean(load(folder, columns="path=split"))
+    with pytest.raises(ChoiceNeeded, match="'q' may mark the split"):
+        load(saved(unsplit.assign(q=TRAIN * 1), CLASSES.drop(columns="role")), unseen="stork,plover")
+
+
+def test_bare_features_take_the_split_beside_them_and_may_not_end_in_their_labels(saved):
+    folder = saved()
+    (folder / "samples.csv").unlink()
+    for name, array in {"features": FEATURES, "labels": NUMBERS, "train_idx": np.flatnonzero(TRAIN)}.items():
+        np.save(folder / f"{name}.npy", array)
+    assert is_clean(load(folder))
+    np.save(folder / "features.npy", np.c_[FEATURES, NUMBERS])
+    with pytest.raises(ChoiceNeeded, match="last number that gives the class away"):
+        load(folder)
 
 
 def test_words_that_follow_the_split_are_not_dropped(saved):
@@ -155,6 +180,7 @@ def test_a_vector_that_was_cut_short_is_refused(saved):
     "arrays",
     [
         {"X": FEATURES, "y": NUMBERS, "is_train": TRAIN},
+        {"X": FEATURES[TRAIN], "y": NUMBERS[TRAIN], "test_X": FEATURES[~TRAIN], "test_y": NUMBERS[~TRAIN]},
         {
             "features": FEATURES,
             "labels": NUMBERS,

@@ -9,6 +9,7 @@ from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.files import AnyPath, Folder
 from zslcore.datasets.names import key, listed
 from zslcore.datasets.readers import bundles, delimited, matlab, releases, tables, titles, workbooks, xlsa
+from zslcore.datasets.readers.arrays import read_npy
 from zslcore.datasets.readers.classes import Classes, read_classes
 from zslcore.datasets.readers.folder import ABOUT, class_file, read_folder
 from zslcore.datasets.readers.samples import from_table, sample_table
@@ -79,6 +80,8 @@ def read_layout(folder: Folder, wanted: Wanted, progress: Progress | None) -> tu
         reading = replace(reading, sheet=workbooks.choose_sheet(class_path, reading, "samples", "sheet", shared=True))
     parts = [(titles.split_in(path.stem)[0], _sample_table(path, folder, reading)) for path in paths]
     table = parts[0][1] if len(parts) == 1 else tables.stacked(parts, " and ".join(path.name for path in paths))
+    if unread := [path.name for path in folder.files(*tables.SUFFIXES) if _is_part(path) and path not in paths]:
+        table.notes += (f"The samples are those of {table.name}; {listed(unread)} is not read.",)
     return read_folder(folder, classes, from_table(table, classes), wanted.will_choose, progress), classes
 
 
@@ -171,6 +174,9 @@ def _sample_table(path: Path, folder: Folder, reading: Reading) -> Table:
     home = Folder(path.parent, folder.confined) if path.is_relative_to(folder.path) else folder
     lists = releases.lists_beside(path, home, len(table.rows), reading)
     lists = {title: cells for title, cells in lists.items() if title not in map(key, table.header)}
+    marks = {file.stem: read_npy(file) for file in home.files(".npy") if bundles.marks_rows(file.stem)}
+    if marks and "split" not in (*lists, *map(key, table.header)) and not titles.split_in(path.stem)[0]:
+        lists["split"] = bundles.split_from(marks, table)
     columns = [tables.as_column(cells, title) for title, cells in lists.items()]
     return replace(table, header=[*table.header, *lists], columns=[*table.columns, *columns])
 

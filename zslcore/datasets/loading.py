@@ -19,7 +19,7 @@ from zslcore.datasets.layout import Wanted, holds_dataset, is_matlab, read_layou
 from zslcore.datasets.names import join_list, split_list, suggestion
 from zslcore.datasets.readers import plain
 from zslcore.datasets.readers.classes import Classes, read_classes, with_vectors
-from zslcore.datasets.readers.folder import FILE_ANSWERS, kept_answers
+from zslcore.datasets.readers.folder import FILE_ANSWERS, kept_answers, settled_roles
 from zslcore.datasets.readers.tables import read_table
 from zslcore.datasets.readers.vectors import read_class_vectors
 from zslcore.datasets.readers.xlsa import read_xlsa
@@ -106,7 +106,7 @@ def load(
     }
     given: dict[str, Any] = {argument: value for argument, value in spelled.items() if value not in (None, "")}
     asked = Reading.of(ignore=ignore, columns=columns)
-    reading = _add_kept_answers(given, asked, kept_answers(folder) if name == str(folder.path) else {})
+    reading = _add_kept_answers(given, asked, folder if name == str(folder.path) else None)
 
     dataset, classes = _open(name, folder, given, reading, progress)
     dataset = _with_split(dataset, name, folder, given, reading)
@@ -133,13 +133,14 @@ def _is_built_in(name: str) -> bool:
     return name in BUILT_IN or name.startswith("playground:")
 
 
-def _add_kept_answers(given: dict[str, Any], asked: Reading, kept: dict[str, Any]) -> Reading:
+def _add_kept_answers(given: dict[str, Any], asked: Reading, folder: Folder | None) -> Reading:
     """Fill the gaps in ``given`` from the answers that are kept with a dataset, and return how to read its files."""
+    kept, settled = (kept_answers(folder), settled_roles(folder)) if folder else ({}, {})
     earlier = Reading.of(ignore=kept.pop("ignore", None), columns=kept.pop("columns", None))
     if "splits" in given:
         kept.pop("unseen", None)
     given.update(kept | given)
-    roles = overruled(earlier.roles, asked.roles)
+    roles = overruled(overruled(settled, earlier.roles), asked.roles)
     return replace(asked, encoding=given.get("encoding"), roles=roles, sheet=given.get("sheet"))
 
 

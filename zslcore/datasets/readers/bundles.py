@@ -57,6 +57,7 @@ def _is_flat(shape: tuple[int, ...]) -> bool:
 
 
 def _read_npz(path: Path, reading: Reading) -> Arrays:
+    """An array that is no list or table, or is pickled and not needed, is not read and comes back empty."""
     wanted, size = [], 0
     with files.reading(path, "a NumPy file"), zipfile.ZipFile(path) as archive:
         names = [member.removesuffix(".npy") for member in archive.namelist() if member.endswith(".npy")]
@@ -69,7 +70,7 @@ def _read_npz(path: Path, reading: Reading) -> Arrays:
                 wanted.append(name)
                 size += math.prod(shape) * math.ceil(dtype.itemsize / 8)
     limits.within(size, limits.NUMBERS, path.name, "numbers")
-    return read_numpy(path, wanted)
+    return dict.fromkeys(names, np.empty(0)) | read_numpy(path, wanted)
 
 
 def _read_safetensors(path: Path) -> Arrays:
@@ -93,6 +94,12 @@ def _read_hdf5(path: Path) -> Arrays:
         return {name: node[()] for name, node in wanted.items()}
 
 
+def marks_rows(name: str) -> bool:
+    """Say whether a name, such as ``train_idx`` or ``is_test``, is that of an array which picks a split's rows."""
+    split, rest = titles.split_in(name)
+    return bool(split) and (rest in _POSITIONS[1:] or rest == "is")
+
+
 def _is_about_split(name: str) -> bool:
     return bool(titles.split_in(name)[0]) or "split" in name.lower()
 
@@ -107,9 +114,13 @@ def as_table(arrays: Arrays, name: str, reading: Reading) -> Table:
         if split:
             group = split if split != "test" else next((w for w in ("unseen", "seen") if w in title.lower()), split)
             parts[group][rest or "features"] = array
-    if "features" in arrays or not any(_is_table(array) for part in parts.values() for array in part.values()):
+    shared = {title: array for title, array in arrays.items() if not titles.split_in(title)[0]}
+    tabled = [group for group, part in parts.items() if any(map(_is_table, part.values()))]
+    if not tabled or ("features" in arrays and "train" in tabled):
         return _one_table(arrays, name, reading)
-    shared = {title: array for title, array in arrays.items() if not titles.split_in(title)[0] and not _is_table(array)}
+    if any(map(_is_table, shared.values())) and "train" not in parts:  # as features beside test_features
+        parts, shared = {"train": shared, **parts}, {}
+    shared = {title: array for title, array in shared.items() if not _is_table(array)}
     tables = [(group, _one_table(part | shared, f"{name} ({group})", reading)) for group, part in parts.items()]
     return stacked([(titles.split_named(group) or "test", table) for group, table in tables], name)
 
@@ -139,7 +150,11 @@ def _one_table(arrays: Arrays, name: str, reading: Reading) -> Table:
         is_list = title != main and array.size == count and count in array.shape
         if is_list or (title in tables and len(array) == count):
             columns[title] = as_column(array.ravel() if is_list else array, f"{title!r} in {name}")
-        elif key(title) in titles.KNOWN and key(title) not in ("classes", "classnames", "categories", "labelname"):
+        elif (
+            array.size
+            and key(title) in titles.KNOWN
+            and key(title) not in ("classes", "classnames", "categories", "labelname")
+        ):
             raise ZslError(
                 f"There are {array.size:,} entries of {title} in {name} but features of shape {tables[main].shape}; "
                 "give one row and one entry a sample."
@@ -164,19 +179,23 @@ def _with_others(table: Table, others: Arrays) -> Table:
     marks = {title: others.pop(title) for title in list(others) if _is_about_split(title)}
     marks |= {title: columns[title] for title in columns if titles.split_in(title)[0] and columns[title].dtype == bool}
     if marks and "split" not in columns:
-        columns["split"] = _split_from(marks, table)
+        columns["split"] = split_from(marks, table)
         columns = {title: cells for title, cells in columns.items() if title not in marks}
     unused = [title for title in others if title != "feature_names"]
-    notes = (f"{table.name}: arrays of other lengths are not used: {listed(unused)}.",) if unused else ()
+    notes = (
+        (f"{table.name}: arrays that are pickled or have other shapes are not used: {listed(unused)}.",)
+        if unused
+        else ()
+    )
     return replace(table, header=list(columns), columns=list(columns.values()), notes=notes)
 
 
-def _split_from(marks: Arrays, table: Table) -> np.ndarray:
+def split_from(marks: Arrays, table: Table) -> np.ndarray:
     """Return the split that arrays such as ``train_idx`` and ``test_mask`` give."""
     count, positions = len(table.rows), {}
     for title, array in marks.items():
         split, rest = titles.split_in(title)
-        is_mask = array.dtype == bool
+        is_mask = array.dtype == bool or (array.size == count and np.isin(array, (0, 1)).all())
         if not split or not (is_mask or (rest in _POSITIONS and array.dtype.kind in "iu")):
             raise _unclear(title, table)
         positions[title] = np.flatnonzero(array) if is_mask else array.ravel().astype(np.int64)

@@ -1,5 +1,6 @@
 """What each column of a table is: by the user's word, by its title or by its cells. What stays unclear is asked."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -138,6 +139,8 @@ class Survey:
             elif (share := numeric.share_of_numbers(cells)) < 0.5 and not numeric.holds_vectors(cells):
                 if share > 0.1:
                     self.doubt(column, "ignore", "holds both words and numbers")
+                elif numeric.hides_vectors(cells):
+                    self.doubt(column, "ignore", "seems to hold vectors, but not as [1, 2, 3]")
                 else:
                     self.settle(column, "ignore", _NO_NUMBERS)
             elif table.titled and not title:
@@ -236,11 +239,13 @@ class Survey:
         problems = listed((f"{self.titles[column]!r} {self.reasons[column]}" for column in self.doubts), 4)
         first = self.doubts[0]
         role = self.measure if self.roles[first] == "ignore" else self.roles[first]
-        names = join_list(self.titles[column] for column in self.doubts[:8])
+        names = shlex.quote(join_list(self.titles[column] for column in self.doubts[:8]))
+        example = shlex.quote(join_list([f"{self.titles[first]}={role}"]))
+        if "split" in self.reasons[first] and self.kind == "samples":
+            example += " (or =split for train and test, or =train if 1 marks the training rows)"
         raise self.question(
             f"{self.table.name}: column {problems}",
-            f"leave such columns out with --ignore {names}, "
-            f"or say what they are, as in --columns {join_list([f'{self.titles[first]}={role}'])}",
+            f"leave such columns out with --ignore {names}, or say what they are, as in --columns {example}",
         )
 
     def matrix(self) -> tuple[np.ndarray, tuple[str, ...]]:

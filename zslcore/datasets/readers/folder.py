@@ -17,7 +17,7 @@ from zslcore.datasets.defaults import TEXT_MODEL
 from zslcore.datasets.encoded import models
 from zslcore.datasets.export import write_table
 from zslcore.datasets.files import AnyPath, Folder, existing, new_folder, reading
-from zslcore.datasets.names import join_list, listed
+from zslcore.datasets.names import listed
 from zslcore.datasets.readers import tables, titles
 from zslcore.datasets.readers.classes import Classes
 from zslcore.datasets.readers.images import save_thumbnail, thumbnail
@@ -179,14 +179,18 @@ def write_files(
         kept = {"texts": list(dataset.texts or ()), "feature_names": dataset.feature_names}
         (folder / _LISTS).write_text(json.dumps(kept, indent=0) + "\n", encoding="utf-8")
     about = {name: getattr(dataset, name) for name in _FACTS}
-    if answers := _certain_attributes(dataset):
+    if answers := _odd_attributes(dataset):
         about["answers"] = answers
     (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
 
 
-def _certain_attributes(dataset: Dataset) -> dict[str, str]:
-    """Return the answers that make every written attribute one again, however much it looks like something else."""
+def _odd_attributes(dataset: Dataset) -> dict[str, str]:
+    """Return the answers that make attributes of the written columns whose titles say that they are something else."""
     odd = [name for name in dataset.attribute_names if titles.IDENTIFIER.fullmatch(name) or titles.flag_named(name)]
-    return (
-        {"columns": join_list(f"classes:{name}=attribute" for name in ("*", *odd))} if dataset.attribute_names else {}
-    )
+    return {"columns": spell_roles({f"classes:{name}": "attribute" for name in odd})} if odd else {}
+
+
+def settled_roles(folder: Folder) -> dict[str, str]:
+    """Return the roles that hold in a folder which ``write_files`` made: its numbers were looked into before."""
+    is_written = "split_name" in read_about(folder) and (folder.path / "samples.npz").is_file()
+    return {"classes:*": "attribute", "samples:features": "feature"} if is_written else {}

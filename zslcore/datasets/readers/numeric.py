@@ -18,7 +18,8 @@ _SPACING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?%?")
 _AMOUNT = re.compile(r"\W{0,3}\d[\d.,]*([eE][+-]?\d+)?(\s?[^\d\s.]{1,12})?")  # a number, perhaps with its unit
 _RANGE = re.compile(r"[+-]?[\d.,]+\s*(±|\+/?-|[-–/])\s*[\d.,]+")
-_WRAPPING = re.compile(r"\b(device|dtype|grad_fn|requires_grad)=[^,)]*|[A-Za-z_][\w.]*\(|[\[\](){},;|]")
+_DECIMAL = re.compile(r"-?\d\.\d+")
+_WRAPPING = re.compile(r"shape=\([^)]*\)|\b(device|dtype|grad_fn|requires_grad)=[^,)]*|[A-Za-z_][\w.]*\(|[\[\](){},;|]")
 _LARGEST = float(np.finfo(np.float32).max)
 _BLOCK = 16  # columns that are turned at once: one cache line of each row
 _LOOKED_AT = 200  # rows that say what kind of column it is
@@ -74,6 +75,15 @@ def holds_vectors(cells: np.ndarray) -> bool:
         if all(_NUMBER.fullmatch(part) or part == "nan" for part in parts[: max(len(parts) - 1, 3)]):
             return True
     return False
+
+
+def hides_vectors(cells: np.ndarray) -> bool:
+    """Say whether a column of text is mostly numbers, several a cell, in a form that cannot be read."""
+    filled = cells[cells != ""][:3].tolist() if cells.dtype == TEXT else []
+    found = [_DECIMAL.findall(cell[:400]) for cell in filled]
+    return any(
+        len(each) > 2 and 3 * len("".join(each)) > len(cell[:400]) for each, cell in zip(found, filled, strict=True)
+    )
 
 
 def _vectors(table: Table, column: int, needed: np.ndarray) -> np.ndarray:

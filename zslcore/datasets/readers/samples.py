@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from zslcore.datasets.choices import Column, Reading
-from zslcore.datasets.names import Names, title_words, whole_number
-from zslcore.datasets.readers import bundles, delimited, plain, suspects, titles, totals
+from zslcore.datasets.names import Names, whole_number
+from zslcore.datasets.readers import bundles, delimited, numeric, plain, titles, totals
 from zslcore.datasets.readers.arrays import TEXT, matrix, texts
 from zslcore.datasets.readers.classes import Classes
 from zslcore.datasets.readers.columns import Survey
 from zslcore.datasets.readers.tables import Table, read_table
+from zslcore.datasets.readers.vetting import vet_features
 from zslcore.errors import ZslError
 
 _ARRAYS = {"labels": "class", "split": "split", "names": "sample", "images": "image", "texts": "text"}  # array: column
 _FLAGS = ("train", "test")
-_FEW_FEATURES = 16  # fewer numbers beside a text are more likely its length or a rating than its features
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def from_table(table: Table, classes: Classes | None = None) -> Samples:
     for row in (len(table.rows) - 1, 0):
         if not (labels and _is_class(labels[row], classes)) and totals.sums_up(survey.values, row):
             return from_table(totals.without_totals(table, [row]), classes)
-    _suspect_features(survey, labels, split, classes)
+    vet_features(survey, labels, split, classes)
     survey.conclude()
     if not survey.values and survey.find("text") is None:
         remedy = "add one column a feature, or name a column of texts with --columns NAME=text"
@@ -121,50 +121,18 @@ def _find_names(survey: Survey) -> None:
     """Take the first column of different words, such as file names, for the samples' names."""
     for column in survey.open_text():
         cells = survey.table.columns[column].tolist()
-        if all(cells) and len(set(cells)) == len(cells) and max(map(len, cells)) < 200:
+        if (
+            all(cells)
+            and len(set(cells)) == len(cells)
+            and max(map(len, cells)) < 200
+            and not numeric.hides_vectors(survey.table.columns[column])
+        ):
             survey.settle(column, "sample")
             return
 
 
 def _split(survey: Survey) -> list[str] | None:
-    return survey.words("split", titles.split_named, _FLAGS, "train or test or unused")
-
-
-def _suspect_features(
-    survey: Survey, labels: list[str] | None, split: list[str] | None, classes: Classes | None
-) -> None:
-    """Look for columns that number the rows, give the class away or mark the split."""
-    table = survey.table
-    survey.suspect_titles(titles.ABOUT_SPLIT, "may mark the split")
-    by_class = _groups(labels) if labels else None
-    if by_class and labels and classes and classes.roles is not None and not split:
-        lookup = Names([name for name, role in zip(classes.names, classes.roles, strict=True) if role != "seen"], "")
-        is_unseen = {label: lookup.has(label) for label in set(labels)}
-        unseen = np.array([is_unseen[label] for label in labels])
-        survey.suspect(lambda cells: by_class.split_by(cells, unseen), "may mark the split")
-        for column in [column for column in survey.reasons if table.columns[column].dtype == TEXT]:
-            if column not in survey.doubts and by_class.split_by(table.columns[column], unseen):
-                survey.doubt(column, "ignore", "may mark the split")
-    survey.suspect_beside_vectors()
-    survey.suspect_counters()
-
-    def named_as_label(column: int) -> bool:
-        return bool(titles.ABOUT_CLASS.intersection(title_words(survey.titles[column])))
-
-    if by_class:
-        survey.suspect(by_class.counted_by, "numbers the rows of each class")
-        survey.suspect(by_class.given_away_by, "gives the class away", named_as_label)
-    survey.suspect_titles(titles.ABOUT_CLASS, "may be a label")
-    if split:
-        survey.suspect(_groups(split).given_away_by, "gives the split away")
-    if survey.find("text") is not None and len(survey.values) < _FEW_FEATURES:
-        for column in survey.unconfirmed():
-            survey.doubt(column, "ignore", "would be used in place of the texts")
-
-
-def _groups(cells: list[str]) -> suspects.Groups:
-    numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))} | {"": -1}
-    return suspects.Groups(np.array([numbers[cell] for cell in cells]))
+    return survey.words("split", titles.split_of, _FLAGS, "train or test or unused")
 
 
 def gathered(

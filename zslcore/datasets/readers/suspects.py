@@ -5,6 +5,8 @@ import numpy as np
 SURE_ROWS = 10  # fewer values could count up by chance
 _FEWEST_ROWS = 5
 _CHANCE = 1e-3
+_MOST_SPLITS = 4
+_FIRST_TIME = 1e8  # larger values may be seconds since 1970
 
 
 def is_whole(values: np.ndarray) -> bool:
@@ -18,17 +20,30 @@ def counts_rows(values: np.ndarray) -> bool:
 
 
 def may_count_rows(values: np.ndarray) -> bool:
-    """Say whether a column could be the rows' numbers after some were shuffled, dropped or counted afresh."""
+    """Say whether a column could be the rows' numbers or times, after some were shuffled, dropped or counted afresh."""
     rows = len(values)
-    is_time = abs(float(values[0])) > 1e8
-    if rows < _FEWEST_ROWS or not (is_time or is_whole(values)):
+    if rows < _FEWEST_ROWS:
         return False
+    if not (is_whole(values) or abs(float(values[0])) > _FIRST_TIME):
+        return rows >= SURE_ROWS and _has_even_steps(values[:SURE_ROWS]) and _has_even_steps(values)
     values = values.astype(float)
     steps, span = np.diff(values), float(np.ptp(values)) + 1
     if min(rows, span) >= SURE_ROWS and ((steps > 0).all() or (steps < 0).all() or (steps == 1).mean() > 0.8):
         return True
-    # Measurements within so narrow a span would repeat, as birthdays do.
-    return rows <= span <= max(rows, rows**2 / 14) and len(np.unique(values)) == rows
+    if span < rows or not (gaps := np.diff(np.sort(values))).all():
+        return False
+    # Measurements that lie so close together would repeat, as birthdays do.
+    return bool(span <= max(rows, rows**2 / 14) or (rows >= SURE_ROWS and (gaps == 1).mean() > 0.6))
+
+
+def _has_even_steps(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool(steps[0] != 0 and np.ptp(steps) <= 1e-3 * abs(steps[0]))
+
+
+def has_few_values(values: np.ndarray) -> bool:
+    """Say whether a column has as few different cells as a split has."""
+    return len(set(values[:16].tolist())) <= _MOST_SPLITS and 1 < len(set(values.tolist())) <= _MOST_SPLITS
 
 
 class Groups:
@@ -71,14 +86,19 @@ class Groups:
         order = np.lexsort((own, self.groups))
         return bool((np.diff(own[order])[np.diff(self.groups[order]) == 0] == 1).all())
 
-    def split_by(self, values: np.ndarray, unseen: np.ndarray) -> bool:
-        """Say whether a column is like a split: one value in the ``unseen`` rows, and a mixture in each other group."""
-        if not unseen.any() or len(set(values[:16].tolist())) > 4 or (values[unseen] != values[unseen][0]).any():
-            return False
-        seen = ~unseen[self.rows]
-        if not seen.any() or len(np.unique(values)) > 4:
-            return False
-        held_out = values[self.rows][seen] == values[unseen][0]
-        sizes, held = (np.bincount(self.groups[seen], weights) for weights in (None, held_out))
-        mixed = (held > 0) & (held < sizes)
-        return bool(mixed[sizes > 0].mean() > 0.8 and held_out.mean() ** unseen.sum() < _CHANCE)
+    def split_by(self, values: np.ndarray, unseen: np.ndarray | None) -> bool:
+        """Say whether a column is like a split: one value in the ``unseen`` rows, and a mixture in the other groups.
+
+        If the unseen rows are not known, any groups that have only one value may be them.
+        """
+        own, sizes = values[self.rows], np.bincount(self.groups)
+        for value in set(own.tolist()):
+            held = np.bincount(self.groups, own == value)
+            is_unseen = held == sizes if unseen is None else np.bincount(self.groups, unseen[self.rows]) > 0
+            if is_unseen.all() or not is_unseen.any() or (held < sizes)[is_unseen].any():
+                continue
+            mixed = ((held > 0) & (held < sizes))[~is_unseen]
+            share = held[~is_unseen].sum() / sizes[~is_unseen].sum()
+            if mixed.mean() > 0.8 and share ** sizes[is_unseen].sum() < _CHANCE:
+                return True
+        return False

@@ -28,13 +28,16 @@ IDENTIFIER = re.compile(
 )
 #: In a title, one of these words suggests that a column of whole numbers is not a measurement.
 ABOUT_CLASS = frozenset(_keys("class label labels target category species predicted prediction"))
+ABOUT_IDENTITY = frozenset(
+    _keys("specimen serial subject patient participant accession barcode uid key record timestamp filename")
+)
 ABOUT_SPLIT = frozenset(
     _keys("split splits fold folds kfold subset partition train training trainval test testing val valid validation")
     + _keys("holdout seen unseen novel")
 )
 CLASS_NUMBER = re.compile(r"(class|label|category)?(id|idx|index|no\.?|nr\.?|num|number|code)|label|target|#")
 ABOUT_TABLE = re.compile(
-    rf"{CLASS_NUMBER.pattern}|labelencoded|count|(n|num|number|total)(of)?(samples|images|examples|photos)"
+    rf"{CLASS_NUMBER.pattern}|labelencoded|count|n|((n|num|number|total)(of)?)?(samples|images|examples|photos)"
     r"|(sample|image)count"
 )
 _TOTALS = frozenset(
@@ -57,6 +60,12 @@ _FLAG_FILLERS = frozenset(_keys("is in for use mask flag set img image sample da
 def split_named(word: str) -> str:
     """Return the split that a word such as ``Training`` names: ``train``, ``val``, ``test``, ``unused`` or nothing."""
     return _SPLIT_OF.get(key(word).replace("-", ""), "")
+
+
+def split_of(cell: str) -> str:
+    """Return the split that a cell names, by itself or as a folder in a path such as ``train/001.jpg``."""
+    *folders, last = re.split(r"[/\\]", cell)
+    return next(filter(None, map(split_named, folders or [last])), "")
 
 
 def role_named(word: str) -> str:

@@ -22,7 +22,10 @@ def called_total(table: Table, columns: Iterable[int]) -> list[int]:
         cells = table.columns[column].tolist()
         ends = {0, *range(max(len(cells) - _LAST_ROWS, 0), len(cells))}
         rows |= {row for row in ends if titles.is_total(cells[row]) and cells.count(cells[row]) == 1}
-        if anywhere := {cell for cell in set(cells) if cell.lower() in ("total", "subtotal")}:
+        extremes = {row for row in ends if cells[row].lower() in ("min", "max", "minimum", "maximum")}
+        if len({cells[row].lower()[:3] for row in extremes}) == 2:  # Max alone may be a dog
+            rows |= extremes
+        if anywhere := {cell for cell in set(cells) if f" {cell.lower()}".endswith((" total", " subtotal"))}:
             rows |= {row for row, cell in enumerate(cells) if cell in anywhere}
     return sorted(rows) if len(rows) < len(table.rows) else []
 
