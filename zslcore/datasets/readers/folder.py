@@ -193,4 +193,4 @@ def _odd_attributes(dataset: Dataset) -> dict[str, str]:
 def settled_roles(folder: Folder) -> dict[str, str]:
     """Return the roles that hold in a folder which ``write_files`` made: its numbers were looked into before."""
     is_written = "split_name" in read_about(folder) and (folder.path / "samples.npz").is_file()
-    return {"classes:*": "attribute", "samples:features": "feature"} if is_written else {}
+    return {"classes:*": "attribute", "samples:features": "feature", "samples:names": "sample"} if is_written else {}
