@@ -184,8 +184,8 @@ def test_bfloat16_gives_nearly_the_same_features(tmp_path, monkeypatch, make):
 def test_bfloat16_is_used_only_where_the_cpu_has_it(monkeypatch, abilities, expected):
     monkeypatch.delenv("ZSL_PRECISION")
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: abilities)
-    assert precision(torch.device("cpu")) == getattr(torch, expected)
-    assert precision(torch.device("cuda")) == torch.float32
+    assert precision("resnet", torch.device("cpu")) == getattr(torch, expected)
+    assert precision("resnet", torch.device("cuda")) == precision("beit", torch.device("cpu")) == torch.float32
 
 
 @pytest.mark.gpu

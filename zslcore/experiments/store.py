@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from zslcore.datasets import limits
+from zslcore.datasets.descriptions import as_first_released
 from zslcore.datasets.files import AnyPath, existing, hidden, reading
 from zslcore.datasets.readers.archives import check_zip
 from zslcore.datasets.readers.arrays import read_numpy
@@ -99,6 +100,8 @@ def _header(path: Path) -> dict[str, Any]:
 def _record(header: dict[str, Any]) -> Record:
     values: dict[str, Any] = {n: tuple(v) if isinstance(v, list) else v for n, v in header["record"].items()}
     source, method = values.pop("source"), values.pop("method")
+    if header["format"] == 1:
+        source = as_first_released(source)
     given = values.pop("given", values["settings"])
     if method not in METHODS:
         return Record(Spec(source, method, given), **values)

@@ -17,20 +17,21 @@ from zslcore.tensors import pick_device, unit
 
 _KIND = "an image model"
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+_KEEP_ACCURACY = ("resnet", "siglip", "dinov2")  # the families whose bfloat16 vectors were compared with float32
 
 #: What a model's preprocessing makes of one photograph: ``pixel_values``, and for some models a mask or a shape.
 Prepared = dict[str, Tensor]
 
 
-def precision(device: torch.device) -> torch.dtype:
-    """Return bfloat16 on a CPU that has instructions for it, and else float32. ``ZSL_PRECISION`` overrides this."""
+def precision(model_type: str, device: torch.device) -> torch.dtype:
+    """Return bfloat16 where it is quicker and known to be harmless, else float32. ``ZSL_PRECISION`` overrides this."""
     if wanted := os.environ.get("ZSL_PRECISION"):
         if wanted not in _PRECISIONS:
             raise ZslError(f"ZSL_PRECISION is {wanted!r}; set it to {' or '.join(_PRECISIONS)}.")
         return _PRECISIONS[wanted]
     abilities = torch.cpu.get_capabilities()
     native = abilities.get("avx512_bf16") or abilities.get("amx_bf16")
-    return torch.bfloat16 if device.type == "cpu" and native else torch.float32
+    return torch.bfloat16 if device.type == "cpu" and native and model_type in _KEEP_ACCURACY else torch.float32
 
 
 class ImageEncoder:
@@ -54,8 +55,8 @@ class ImageEncoder:
         record: Mapping[str, Any] = model if isinstance(model, Mapping) else {"model": model, "samples": "photographs"}
         self._name, self._earlier = str(record.get("model", "")), "samples" not in record
         self._device = pick_device(device)
-        self.precision = torch.float32 if self._earlier else precision(self._device)
         self._config = open_config(self._name, _KIND)
+        self.precision = torch.float32 if self._earlier else precision(self._config.model_type, self._device)
         with opening(self._name, _KIND) as transformers:
             self._processor = self._open_processor(transformers, record.get("preprocessing"))
             self._network, self._missing = self._open_network(transformers)
