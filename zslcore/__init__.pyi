@@ -7,6 +7,7 @@ from . import plots as plots
 from .datasets import Dataset as Dataset
 from .datasets import from_arrays as from_arrays
 from .datasets import from_images as from_images
+from .datasets import from_names as from_names
 from .datasets import load as load
 from .diagnosis import compare as compare
 from .diagnosis import diagnose as diagnose

@@ -58,7 +58,7 @@ def test_the_command_checks_its_own_template_and_fails_on_an_unusable_dataset(tm
 def test_a_folders_datasets_are_listed_after_the_built_in_ones(tables, xlsa, tmp_path, home):
     folders = [str(tables()), str(xlsa())]
     (tmp_path / "other").mkdir()
-    assert [entry.source for entry in available(tmp_path)] == ["alphabets", "playground", *folders]
+    assert [entry.source for entry in available(tmp_path)] == ["alphabets", "messages", "playground", *folders]
 
 
 def test_a_mistyped_name_gets_a_suggestion():

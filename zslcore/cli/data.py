@@ -94,6 +94,7 @@ def register(subparsers: Any) -> None:
     images.add_argument("--text-encoder", metavar="MODEL", help="encodes the class names if there are no attributes")
     images.add_argument("--template", metavar="TEXT", dest="templates", action="append", help="with {} for the name")
     images.add_argument("--device", help="auto, cpu or cuda")
+    add_reading_arguments(images)
 
     command("template", _template).add_argument("folder", metavar="FOLDER", help="a new folder")
 
@@ -128,6 +129,7 @@ def _from_images(args: Namespace) -> None:
     from zslcore.datasets import from_images
 
     options = _given(args, "classes", "unseen", "class_folders", "encoder", "text_encoder", "templates", "device")
+    options |= reading_options(args)
     dataset = _noted(from_images(args.folder, args.out, **options))
     print(f"Wrote {len(dataset.labels):,} photographs of {len(dataset.classes):,} classes to {args.out}.")
 

@@ -9,6 +9,7 @@ from zslcore.datasets.descriptions import with_text_vectors
 from zslcore.datasets.export import to_csv, write_table
 from zslcore.datasets.loading import Entry, available, load
 from zslcore.datasets.memory import from_arrays
+from zslcore.datasets.names_alone import from_names
 from zslcore.datasets.photo_sets import from_images
 from zslcore.datasets.readers.archives import unzip
 from zslcore.datasets.readers.folder import write_folder
@@ -32,6 +33,7 @@ __all__ = [
     "fetched",
     "from_arrays",
     "from_images",
+    "from_names",
     "load",
     "new_samples",
     "read_samples",

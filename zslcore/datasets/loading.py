@@ -8,6 +8,7 @@ from typing import Any
 from zslcore.datasets.assemble import require_vectors
 from zslcore.datasets.builtin import benchmarks
 from zslcore.datasets.builtin.alphabets import alphabets
+from zslcore.datasets.builtin.messages import messages
 from zslcore.datasets.builtin.playground import playground
 from zslcore.datasets.choices import Ignore, Reading, Roles, overruled, parse_roles, spell_roles
 from zslcore.datasets.dataset import Dataset
@@ -28,7 +29,7 @@ from zslcore.errors import ZslError
 from zslcore.progress import Progress
 from zslcore.settings import assignments
 
-BUILT_IN = {"alphabets": "Alphabets", "playground": "Playground"}
+BUILT_IN = {"alphabets": "Alphabets", "messages": "Messages", "playground": "Playground"}
 
 
 def load(
@@ -227,7 +228,11 @@ def _with_class_vectors(
 
 
 def _built_in(name: str) -> Dataset:
-    return alphabets() if name == "alphabets" else playground(**assignments(name.partition(":")[2].split(",")))
+    if name == "alphabets":
+        return alphabets()
+    if name == "messages":
+        return messages()
+    return playground(**assignments(name.partition(":")[2].split(",")))
 
 
 def _folder(source: AnyPath) -> Path:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from zslcore.datasets.assemble import assemble
+from zslcore.datasets.choices import Reading
 from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.defaults import IMAGE_MODEL, JOINT_MODEL
 from zslcore.datasets.descriptions import checked_templates, with_text_vectors
@@ -42,6 +43,7 @@ def from_images(
     device: str = "auto",
     progress: Progress | None = None,
     confine: bool = False,
+    **reading: Any,
 ) -> Dataset:
     """Encode photographs, write them as a dataset in the new folder ``out``, and return it.
 
@@ -62,10 +64,12 @@ def from_images(
         The ``model`` and ``templates`` of ``with_text_vectors``.
     class_folders
         ``outer`` or ``inner``, where folders lie in folders and either could be the classes.
+    **reading
+        ``encoding``, ``ignore``, ``columns`` and ``sheet``, as for ``load``, for the table of classes.
 
     The dataset's ``notes`` list the files that could not be read.
     """
-    templates = checked_templates(templates)
+    options, templates = Reading.of(**reading), checked_templates(templates)
     with new_folder(out) as written, unpacked(existing(source)) as top, reporting(progress) as report:
         if not top.is_dir():
             raise ZslError(
@@ -74,8 +78,9 @@ def from_images(
         album = open_album(Folder(top, confine))
         table = _own_table(album, confine) if classes is None else None
         given = table or classes
-        described = None if given is None else listed_classes(given)
-        layout = with_lists(read_layout(album, described.names if described else (), class_folders), album)
+        described = None if given is None else listed_classes(given, options)
+        layout = read_layout(album, described.names if described else (), class_folders)
+        layout = with_lists(layout, album, options.encoding)
         if described is None:
             described = _from_folders(album, layout)
             if unseen is None and layout.empty_classes and not layout.roles and "train" not in layout.splits:
@@ -84,7 +89,7 @@ def from_images(
         layout = _with_plain_splits(layout, described)
 
         def gather(rows: Sequence[int], features: np.ndarray) -> Dataset:
-            dataset = gathered(album, layout, described, rows, features, will_choose=unseen is not None)
+            dataset = with_photographs(album, layout, described, rows, features, will_choose=unseen is not None)
             return dataset if unseen is None else choose_unseen(dataset, unseen)
 
         if encoder is None:
@@ -94,7 +99,7 @@ def from_images(
     return stored(dataset, out, confine)
 
 
-def gathered(
+def with_photographs(
     album: Album, layout: Layout, classes: Classes, rows: Sequence[int], features: np.ndarray, will_choose: bool = False
 ) -> Dataset:
     """Return the dataset of the photographs at these rows of an album."""

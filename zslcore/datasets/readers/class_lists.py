@@ -8,22 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from zslcore.datasets import limits
+from zslcore.datasets.choices import Reading
 from zslcore.datasets.descriptions import Descriptions
 from zslcore.datasets.files import AnyPath, existing
-from zslcore.datasets.names import key
-from zslcore.datasets.readers import tables
+from zslcore.datasets.names import key, split_list
+from zslcore.datasets.readers import plain, tables
 from zslcore.datasets.readers.classes import Classes, read_classes
-from zslcore.datasets.readers.texts import read_lines
 from zslcore.errors import ZslError
 
 #: Names as a list or with commas between, a mapping from names to descriptions, or a file.
 ClassList = AnyPath | Iterable[str] | Descriptions
 
 _TITLES = ("class", "classes", "classname", "name", "names", "label", "labels", "category")
-_COMMAS = "[,，、\n]"
+_TITLE_ROWS = 5  # a header may stand below a title
 
 
-def listed_classes(classes: ClassList, encoding: str | None = None) -> Classes:
+def listed_classes(classes: ClassList, reading: Reading) -> Classes:
     """Return the classes of a list, a mapping, a typed line or a file."""
     if isinstance(classes, Mapping):
         several = {
@@ -35,24 +35,34 @@ def listed_classes(classes: ClassList, encoding: str | None = None) -> Classes:
     path = Path(classes).expanduser()
     is_file = os.path.isfile(path)  # noqa: PTH113 (unlike Path.is_file, it takes a name of any length)
     if isinstance(classes, str) and not is_file and path.suffix.lower() not in (*tables.SUFFIXES, ".txt"):
-        return named_classes(re.split(_COMMAS, classes), "the classes")
-    return _from_file(existing(path), encoding)
+        return named_classes(_typed(classes), "the classes")
+    return _from_file(existing(path), reading)
 
 
-def _from_file(path: Path, encoding: str | None) -> Classes:
+def _typed(line: str) -> list[str]:
+    """Split names at commas, also Chinese and Japanese ones, or else at semicolons."""
+    line = re.sub("[，、\n]", ",", line)
+    return split_list(line if "," in line else line.replace(";", ","))
+
+
+def _from_file(path: Path, reading: Reading) -> Classes:
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".parquet"):
-        return read_classes(tables.read_table(path))
-    _, lines = read_lines(path, encoding)
-    cells = [[key(cell.strip('"')) for cell in re.split("[,;\t|]", line)] for line in lines]
-    has_columns = suffix in tables.SUFFIXES and len(lines) > 1 and all(sum(map(bool, row)) > 1 for row in cells)
-    if has_columns or "class" in cells[0] or (suffix in tables.SUFFIXES and any("class" in row for row in cells[:5])):
-        return read_classes(tables.read_table(path))
+        table = tables.read_table(path, reading)
+        if len(table.header) > 1 or key(table.header[0]) in _TITLES:
+            return read_classes(table)
+        return named_classes([*(table.header if table.titled else ()), *table.cells(0)], path.name)
+    lines = plain.read_names(path, reading.encoding)
+    rows = [[key(cell.strip('"')) for cell in re.split("[,;\t|]", line) if cell.strip()] for line in lines]
     if len(lines) == 1:
-        return named_classes(re.split(_COMMAS, lines[0]), path.name)
-    if suffix in tables.SUFFIXES:  # one column, as a spreadsheet saves it
+        return named_classes(_typed(lines[0]), path.name)
+    is_table = suffix in tables.SUFFIXES
+    has_columns = is_table and 2 * sum(len(row) > 1 for row in rows) > len(rows)
+    if has_columns or any("class" in row for row in rows[: _TITLE_ROWS if is_table else 1]):
+        return read_classes(tables.read_table(path, reading))
+    if is_table:  # one column, as a spreadsheet saves it
         lines = [line.rstrip(",;").strip('"') for line in lines]
-        if key(lines[0]) in _TITLES:
+        if lines and key(lines[0]) in _TITLES:
             del lines[0]
     return named_classes(lines, path.name)
 

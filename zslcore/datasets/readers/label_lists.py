@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
+from zslcore.datasets.choices import ChoiceNeeded, Reading
 from zslcore.datasets.names import key, listed
 from zslcore.datasets.readers.albums import SPLITS, Album, Layout, marks_in
-from zslcore.datasets.readers.arrays import texts
 from zslcore.datasets.readers.tables import read_table
 from zslcore.errors import ZslError
 
@@ -40,7 +40,7 @@ class _Photographs:
         return [row for row in beside if split & marks_in(self._paths[row].parent.name)] or beside
 
 
-def with_lists(layout: Layout, album: Album) -> Layout:
+def with_lists(layout: Layout, album: Album, encoding: str | None = None) -> Layout:
     """Return the layout with what the album's lists say. A list's classes replace those of the folders."""
     crowds = Counter(path.parent for path in album.tables)
     candidates = [path for path in album.tables if crowds[path.parent] <= _MOST_LISTS]
@@ -52,7 +52,7 @@ def with_lists(layout: Layout, album: Album) -> Layout:
     splits: dict[int, str] = {}
     notes = list(layout.notes)
     for path in candidates:
-        files, columns = _read_list(path, photographs)
+        files, columns = _read_list(path, photographs, encoding)
         classes = _class_column(path, columns, has_class_folders) if files else None
         parts = _split_column(path, columns, len(files)) if files else None
         if classes is None and parts is None:
@@ -74,24 +74,26 @@ def with_lists(layout: Layout, album: Album) -> Layout:
     return replace(layout, splits=[splits.get(row, layout.splits[row]) for row in every], notes=tuple(notes))
 
 
-def _read_list(path: Path, photographs: _Photographs) -> tuple[list[str], _Columns]:
+def _read_list(path: Path, photographs: _Photographs, encoding: str | None) -> tuple[list[str], _Columns]:
     """Return the column that names photographs, and the others by title; nothing if the file is no such list."""
     try:
-        table = read_table(path)
-    except ZslError:
-        if re.search("label|annotation|metadata", path.stem.lower()) and path.suffix.lower() != ".txt":
+        table = read_table(path, Reading(encoding))
+    except ZslError as error:
+        is_text = path.suffix.lower() == ".txt"
+        is_called_list = marks_in(path.stem) or re.search("label|annotation|metadata", path.stem.lower())
+        if (is_called_list and not is_text) or (isinstance(error, ChoiceNeeded) and (is_called_list or not is_text)):
             raise
         return [], {}  # such as a licence
     titles = [key(title) for title in table.header]
-    if "predicted" in titles:  # the answers of a run
+    if "predicted" in titles or "likeliest" in titles:  # the answers of a run, or samples to label
         return [], {}
-    columns = [texts(column, path.name) for column in table.columns]
+    columns = [table.cells(column) for column in range(len(titles))]
 
     def fit(position: int) -> tuple[bool, int]:
         """Rank a column by the photographs that it names. Bare numbers need a title such as ``id``, and come last."""
         cells = set(columns[position])
         numbers = all(cell.isdigit() for cell in cells)
-        if numbers and not re.search(r"id$|image|img|file|photo|name|^\d+$", titles[position]):
+        if numbers and table.titled and not re.search(r"id$|image|img|file|photo|name|^\d+$", titles[position]):
             return False, 0
         count = sum(bool(photographs.find(cell, path)) for cell in cells)
         return count > 0 and not numbers, count
@@ -99,7 +101,7 @@ def _read_list(path: Path, photographs: _Photographs) -> tuple[list[str], _Colum
     position = max(range(len(columns)), key=fit)
     if not fit(position)[1]:
         return [], {}
-    if photographs.find(table.header[position], path):  # the list has no header
+    if table.titled and photographs.find(table.header[position], path):  # the list has no header
         columns = [[first, *rest] for first, rest in zip(table.header, columns, strict=True)]
         titles = [f"column {number}" for number in range(1, len(columns) + 1)]
     files = columns.pop(position)

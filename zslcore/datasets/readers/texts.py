@@ -1,8 +1,7 @@
-"""Texts as samples: reading them, and turning them into features."""
+"""From texts to features."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from zslcore.datasets import limits
 from zslcore.datasets.defaults import TEXT_MODEL
 from zslcore.datasets.encoded import EncoderRecord, edition, located, remembered, sample_kind
 from zslcore.datasets.files import AnyPath
-from zslcore.datasets.readers import plain
 from zslcore.errors import ZslError
 from zslcore.progress import Progress, reporting
 
@@ -21,14 +19,6 @@ if TYPE_CHECKING:
 
 BATCH = 256  # texts between two reports of progress
 MOST_TEXTS = 1_000_000
-
-
-def read_lines(path: Path, encoding: str | None = None) -> tuple[list[int], list[str]]:
-    """Return the numbers and the texts of a file's lines that are not blank."""
-    lines = {number: line.strip() for number, line in enumerate(plain.lines(path, encoding), 1) if line.strip()}
-    if not lines:
-        raise ZslError(f"{path.name} is empty; write one entry a line.")
-    return list(lines), list(lines.values())
 
 
 def encode_texts(
