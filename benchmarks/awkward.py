@@ -1,4 +1,4 @@
-"""Data unlike the benchmarks: other units, lopsided pools and junk rows. Run ``python benchmarks/awkward.py [TABLE...]``.
+"""Other units, lopsided pools and junk rows. Run ``python benchmarks/awkward.py [TABLE...]``.
 
 Every figure is a mean over three seeds of the data, with default settings. The baseline is ridge regression from
 standardised attributes to standardised features.

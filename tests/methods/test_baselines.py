@@ -8,7 +8,7 @@ from zslcore.methods import ESZSL, SAE, ConSE
 
 def test_eszsl_is_its_closed_form(task, problem):
     x, a, y = problem.train.double().numpy(), problem.seen_vectors.double().numpy(), np.eye(32)[problem.labels]
-    v = np.linalg.inv(x.T @ x + 2 * np.eye(24)) @ x.T @ y @ a @ np.linalg.inv(a.T @ a + 0.5 * np.eye(8))
+    v = np.linalg.inv(x.T @ x + 2 * np.eye(24)) @ x.T @ y @ a @ np.linalg.inv(a.T @ a + 0.5 * np.eye(a.shape[1]))
     model = ESZSL(feature_ridge=2, attribute_ridge=0.5).fit(task)
     np.testing.assert_allclose(model.centres_.cpu(), problem.vectors.numpy() @ v.T, atol=1e-4)
 

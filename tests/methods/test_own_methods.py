@@ -103,7 +103,7 @@ def test_the_command_loads_a_file_and_a_saved_run_never_does(origin, capsys):
 def test_a_method_that_a_file_cannot_hold_is_refused_when_it_is_saved(tmp_path):
     class Closure(Method):
         def _fit(self, problem, progress):
-            self.rule = lambda x: x[:, :8] @ problem.vectors.T
+            self.rule = lambda x: x[:, :8] @ problem.vectors[:, :8].T
 
         def _scores(self, x):
             return self.rule(x)

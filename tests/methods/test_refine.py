@@ -65,7 +65,9 @@ def test_the_filter_drops_unrelated_samples_but_still_predicts_them():
 
 
 def test_the_filter_leaves_a_clean_pool_alone():
-    assert zslcore.run("alphabets", "refine", filter_unrelated=True).model.kept_.all()
+    plain, filtered = (zslcore.run("alphabets", "refine", filter_unrelated=on).model.kept_ for on in (False, True))
+    assert torch.equal(filtered, plain)
+    assert plain.float().mean() > 0.995
 
 
 def test_k_is_suggested_from_the_pool():

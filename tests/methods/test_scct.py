@@ -119,5 +119,6 @@ def test_the_reported_objective_is_the_papers(task, problem):
 
 
 def test_a_larger_gamma_makes_mu_sparser(task):
-    counts = [SCCTOneVsRest(learn_phantoms=True, gamma=g).fit(task).mixture_.count_nonzero() for g in (0, 10, 1000)]
+    models = [SCCTOneVsRest(learn_phantoms=True, gamma=g, attribute_units="shared") for g in (0, 10, 1000)]
+    counts = [model.fit(task).mixture_.count_nonzero() for model in models]
     assert counts[0] > counts[1] > counts[2]

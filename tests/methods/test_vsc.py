@@ -64,7 +64,7 @@ def test_the_papers_recipe_takes_the_steps_of_a_plain_pytorch_model(problem):
 
 
 def test_the_kernel_is_the_limit_of_a_wide_layer(problem):
-    hidden = torch.randn(8, 400_000, generator=torch.Generator().manual_seed(0))
+    hidden = torch.randn(problem.vectors.shape[1], 400_000, generator=torch.Generator().manual_seed(0))
     vectors = unit(problem.vectors[:5] - 0.3)
     features = torch.nn.functional.leaky_relu(vectors @ hidden, 0.2)
     sampled = features @ features.T / features.square().sum(1).mean()
@@ -118,7 +118,8 @@ def test_any_number_of_clusters_is_coupled_to_every_class(task, clustering, coun
     assert float(model.coupling_.sum()) == pytest.approx(1)
 
 
-def test_the_radius_filter_is_section_3_5(problem):
+def test_in_the_papers_space_the_radius_filter_is_section_3_5(task):
+    problem = WDVSc(device="cpu", features="l2").problem(task)
     centres = unit(problem.pool[:3] + 0.1)
     widest = max(pdist(problem.train[problem.labels == label]).max() for label in range(problem.n_seen))
     expected = cdist(problem.pool, centres, "sqeuclidean").min(1) <= widest / 2

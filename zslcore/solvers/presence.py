@@ -11,6 +11,7 @@ from torch import Tensor
 
 from zslcore.solvers import clustering
 from zslcore.solvers.problem import Problem
+from zslcore.tensors import group_means
 
 EVEN_ENOUGH = 1 / 3  # the errors of synthetic centres alone make an even pool look nearly this lopsided
 WIDER = 1.1  # an unseen class may be this much wider than the widest seen one
@@ -47,7 +48,10 @@ def belief(counts: Tensor, means: Tensor, widest: float) -> Tensor:
 
 
 def present(pool: Tensor, synthetic: Tensor, widest: float) -> Tensor:
-    """(U,) The classes that should get a cluster: all, unless a few synthetic centres are nearest to most samples."""
+    """(U,) The classes that should get a cluster: all, unless a few synthetic centres are nearest to most samples.
+
+    If one of their clusters would be wider than a class can be, a shift has lumped classes together, and all stay.
+    """
     everything = torch.ones(len(synthetic), dtype=torch.bool, device=pool.device)
     pool = clustering.thinned(pool, clustering.SAMPLES_PER_CLUSTER * len(synthetic))
     counts = torch.bincount(clustering.nearest(pool, synthetic), minlength=len(synthetic)).float()
@@ -55,5 +59,6 @@ def present(pool: Tensor, synthetic: Tensor, widest: float) -> Tensor:
     if lopsided <= EVEN_ENOUGH:
         return everything
     large = counts >= lopsided.square().clamp(max=0.5) * typical
-    spread = clustering.inertia(pool, clustering.lloyd(pool, synthetic[large])) / len(pool)
-    return large if spread <= widest else everything
+    groups = clustering.nearest(pool, clustering.lloyd(pool, synthetic[large])).unique(return_inverse=True)[1]
+    spreads = 1 - group_means(pool, groups, int(groups.max()) + 1).square().sum(1)
+    return large if spreads.max() <= widest else everything

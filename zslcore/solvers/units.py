@@ -90,7 +90,7 @@ def of_features(train: Rows, classes: np.ndarray, seen_vectors: np.ndarray, devi
     labels, vectors = torch.tensor(numbers, device=device), torch.tensor(seen_vectors, device=device).float()
     if len(tried) < FEWEST_CLASSES:
         return "own" if train.shape[1] < NARROW else "shared"
-    readings = [_shared(vectors)[tried], _own(vectors)[tried]]
+    readings = [_shared(vectors)[tried], _own(vectors, len(vectors))[tried]]
     mistakes = {}
     for units in ("shared", "own"):
         x = whiten(sample, labels, TRIAL_COLUMNS, start=first_steps(sample, labels, units))[1]
@@ -124,7 +124,7 @@ def class_vectors(given: np.ndarray, seen_means: Tensor, units: str) -> tuple[Te
     vectors = torch.tensor(given, dtype=torch.float32, device=seen_means.device)
     if units == "l2":
         return unit(vectors), units, 0
-    readings = {"shared": _shared(vectors), "own": _own(vectors)}
+    readings = {"shared": _shared(vectors), "own": _own(vectors, len(seen_means))}
     if units == "auto":
         means = seen_means[:MOST_CLASSES]
         errors = {
@@ -140,9 +140,13 @@ def _shared(vectors: Tensor) -> Tensor:
     return unit(vectors * _taming(vectors.abs().amax(0)))
 
 
-def _own(vectors: Tensor) -> Tensor:
-    """(C, A + 1) Centre each attribute and give it a range of 1; then append a constant, so that size is kept."""
-    span = vectors.amax(0) - vectors.amin(0)
-    vectors = (vectors - vectors.mean(0)) * torch.where(span > 0, 1 / span, 0)
-    typical_length = float(vectors.square().sum(1).mean().sqrt())
+def _own(vectors: Tensor, n_seen: int) -> Tensor:
+    """(C, A + 1) Centre each attribute and give it a range of 1; then append a constant, so that size is kept.
+
+    The seen classes set the range, so that editing one unseen class moves no other, unless they show little of it.
+    """
+    seen_span, span = (part.amax(0) - part.amin(0) for part in (vectors[:n_seen], vectors))
+    span = torch.where(span > 2 * seen_span, span, seen_span)
+    vectors = (vectors - vectors[:n_seen].mean(0)) * torch.where(span > 0, 1 / span, 0)
+    typical_length = float(vectors[:n_seen].square().sum(1).mean().sqrt())
     return unit(torch.nn.functional.pad(vectors, (0, 1), value=typical_length or 1.0))
