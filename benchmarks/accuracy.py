@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import zslcore
+from zslcore.methods import for_attributes
 
 SETS = ("cub-vgg", "flowers-resnet50", "awa1-classic")
 SEEDS, SPLITS = 3, 10
@@ -50,15 +51,15 @@ def _methods(*names, **settings):
 
 
 def given(data):
-    return {name: compare([d], _methods(*zslcore.METHODS)) for name, d in data.items()}
+    return {name: compare([d], _methods(*for_attributes())) for name, d in data.items()}
 
 
 def l2(data):
-    return {name: compare([d], _methods(*zslcore.METHODS, features="l2")) for name, d in data.items()}
+    return {name: compare([d], _methods(*for_attributes(), features="l2")) for name, d in data.items()}
 
 
 def generalized(data):
-    rows = _methods(*zslcore.METHODS, generalized=True, of="harmonic_mean")
+    rows = _methods(*for_attributes(), generalized=True, of="harmonic_mean")
     return {name: compare([d], rows) for name, d in data.items()}
 
 

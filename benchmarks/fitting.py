@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 import zslcore
 from zslcore.datasets.task import make_task
-from zslcore.methods import SCCTStructured, SynC
+from zslcore.methods import SCCTStructured, SynC, for_attributes
 from zslcore.progress import silent
 from zslcore.solvers import clustering
 from zslcore.solvers.phantoms import seen_classifiers
@@ -102,7 +102,7 @@ def methods(sources):
     """Every method on every dataset, in Python and through the command."""
     for source in sources:
         dataset = zslcore.load(source)
-        for method in zslcore.METHODS:
+        for method in for_attributes():
             inside, outside = fit(dataset, method, 1), command(ZSL, "run", source, "--method", method, repeats=1)
             yield {
                 "dataset": dataset.name,

@@ -11,6 +11,7 @@ import zslcore
 from zslcore.datasets import write_folder
 from zslcore.experiments import declared
 from zslcore.experiments.lessons import LESSONS
+from zslcore.methods import for_attributes
 from zslcore.settings import resolve
 
 VIEWS = ("overview", "class", "confusion", "what-if", "blind")
@@ -62,7 +63,7 @@ def to_both_ends(app, settle, sliders):
             assert not complaints(app), (key, stop)
 
 
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_every_view_of_diagnose_draws_for_every_method(app_test, settle, folders, method):
     every_view(app_test("diagnose", dataset="playground", method=method, off='["attribute A"]'), settle)
     every_view(app_test("diagnose", dataset=folders["hostile"], method=method, generalized="true"), settle)
@@ -106,10 +107,10 @@ def test_what_if_takes_either_end_of_a_slider_and_ignores_a_garbled_link(app_tes
 
 def test_compare_draws_any_two_saved_runs(app_test, runs, folders):
     datasets = ["playground", *folders.values()]
-    for number, method in enumerate(zslcore.METHODS):
+    for number, method in enumerate(for_attributes()):
         zslcore.run(datasets[number % 5], method, generalized=number % 2 == 0).save(runs / f"{number}.zsl")
-    for number in range(len(zslcore.METHODS)):
-        app = app_test("compare", a=number, b=(number + 5) % len(zslcore.METHODS))
+    for number in range(len(for_attributes())):
+        app = app_test("compare", a=number, b=(number + 5) % len(for_attributes()))
         assert len(app.get("bidi_component")) >= 2
         assert len(app.code) == 4
 

@@ -8,7 +8,7 @@ import pytest
 import zslcore
 from zslcore.datasets import template_files, write_folder
 from zslcore.evaluation import scoring
-from zslcore.methods import METHODS, Method
+from zslcore.methods import METHODS, Method, for_attributes
 from zslcore.settings import Setting
 from zslcore.ui.explore import view
 
@@ -30,7 +30,7 @@ def visit_every_panel(app, settle):
         assert not settle(app).error
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_no_slider_shows_a_traceback_at_either_end(app_test, settle, method):
     switches = {"filter_unrelated": True} if METHODS[method].transductive else {"learn_phantoms": method == "sync"}
     kernel = {"projection": "kernel"} if method in ("cdvsc", "wdvsc") else {}
@@ -181,7 +181,7 @@ def test_a_pool_without_labels_is_explored_without_an_accuracy(app_test, settle,
     assert [metric.label for metric in app.metric] == ["Samples classified", "Classes predicted"]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_every_method_draws_the_tiny_template(app_test, settle, tmp_path, method):
     for name, text in template_files().items():
         (tmp_path / name).write_text(text)

@@ -9,6 +9,7 @@ from streamlit import config
 import zslcore
 from zslcore.datasets import write_folder
 from zslcore.experiments import EXPERIMENTS, kept_sweeps
+from zslcore.methods import for_attributes
 
 QUICK = {"dataset": "playground", "seeds": 1, "folds": 0}
 
@@ -38,7 +39,7 @@ def test_sweep_runs_a_methods_default(app_test, press, method):
 
 
 def test_the_page_offers_a_sweep_of_every_method_and_every_preset(app_test):
-    for choices in [{"method": name} for name in zslcore.METHODS] + [{"preset": name} for name in EXPERIMENTS]:
+    for choices in [{"method": name} for name in for_attributes()] + [{"preset": name} for name in EXPERIMENTS]:
         app = app_test("sweep", **QUICK, **choices)
         assert not app.error and not next(button for button in app.button if button.label == "Run sweep").disabled
 

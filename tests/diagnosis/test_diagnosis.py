@@ -10,6 +10,7 @@ import zslcore
 from zslcore import ZslError, diagnose
 from zslcore.cli import main
 from zslcore.diagnosis import agreement, steps, validation_accuracy
+from zslcore.methods import for_attributes
 
 KERNEL = {"projection": "kernel"}
 CLEAN_CLUSTERS = {"projection": "kernel", "clustering": "kmeans++", "restarts": 10}
@@ -54,7 +55,7 @@ def test_a_cluster_that_classes_share_or_none_has_goes_to_the_most_alike():
 
 
 @pytest.mark.parametrize("generalized", [False, True])
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_the_steps_sum_to_the_lost_accuracy_of_the_run_and_of_each_class(method, generalized):
     run = zslcore.run("playground:shift=1.25,overlap=1,imbalance=5", method, generalized=generalized)
     diagnosis = diagnose(run)
@@ -116,7 +117,7 @@ def test_a_loss_that_a_later_step_wins_back_is_not_the_cause():
     assert diagnose(run).finding().cause == "features"
 
 
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_all_advice_is_a_change_that_can_be_run(method):
     from zslcore.diagnosis.findings import remedy
 

@@ -7,10 +7,10 @@ import zslcore
 from zslcore.cache import cached
 from zslcore.datasets.task import make_task
 from zslcore.evaluation.splitter import folds_of
-from zslcore.methods import BMVSc, Method
+from zslcore.methods import BMVSc, Method, for_attributes
 
 DATA = zslcore.load("playground:overlap=1")
-CASES = [(name, {"generalized": generalized}) for name in zslcore.METHODS for generalized in (False, True)] + [
+CASES = [(name, {"generalized": generalized}) for name in for_attributes() for generalized in (False, True)] + [
     ("refine", {"tune": True}),
     ("refine", {"tune": {"trust": [0.1, 2]}, "generalized": True}),
     ("wdvsc", {"tune": True, "projection": "kernel"}),

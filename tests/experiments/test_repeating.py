@@ -20,6 +20,7 @@ from zslcore.cli import main
 from zslcore.datasets import write_table
 from zslcore.evaluation.scoring import all_scores
 from zslcore.experiments import declared
+from zslcore.methods import for_attributes
 from zslcore.ui.workers import Workers
 
 SOURCE = "playground:shift=1.5,overlap=1.2"
@@ -47,7 +48,7 @@ def scores(run):
 @QUICK
 @given(st.data())
 def test_a_warm_run_equals_a_cold_one(data):
-    method = data.draw(st.sampled_from(list(zslcore.METHODS)))
+    method = data.draw(st.sampled_from(for_attributes()))
     first = data.draw(drawn_settings(method))
     other = data.draw(st.sampled_from(declared(method)))
     change = {other.name: data.draw(values(other))}
@@ -59,7 +60,7 @@ def test_a_warm_run_equals_a_cold_one(data):
 @QUICK
 @given(st.data())
 def test_a_runs_command_and_python_repeat_it(capsys, data):
-    method = data.draw(st.sampled_from(list(zslcore.METHODS)))
+    method = data.draw(st.sampled_from(for_attributes()))
     dataset = data.draw(st.sampled_from([DATA, DATA.with_random_split(1), DATA.with_random_split(2, 5)]))
     run = zslcore.run(dataset, method, **data.draw(drawn_settings(method)))
     names = {}
@@ -119,7 +120,7 @@ def on_threads():
     torch.set_num_threads(before)
 
 
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_the_number_of_threads_changes_no_accuracy(on_threads, method):
     assert np.ptp([on_threads(threads, "alphabets", method) for threads in (1, 4)]) <= 0.2
 

@@ -10,6 +10,7 @@ import torch
 import zslcore
 from zslcore import Cancelled, ZslError
 from zslcore.experiments.predicting import NONE_OF_THESE
+from zslcore.methods import for_attributes
 from zslcore.tensors import cuda_trouble
 
 DATA = zslcore.load("playground")
@@ -51,7 +52,7 @@ def test_the_user_can_say_that_the_pool_holds_only_unseen_classes():
     assert (zslcore.run(unlabelled(DATA), "refine", generalized=False).predicted >= 32).all()
 
 
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_a_dataset_without_test_samples_gives_a_model_that_predicts(method):
     run = zslcore.run(replace(DATA, test=np.zeros_like(DATA.test)), method)
     assert run.predictions().empty
@@ -61,7 +62,7 @@ def test_a_dataset_without_test_samples_gives_a_model_that_predicts(method):
 
 
 @pytest.mark.parametrize("generalized", [False, True])
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_the_smallest_dataset_runs(method, generalized):
     features = [[1, 0.1], [0.1, 1], [1, 1], [1, 0.9]]
     tiny = zslcore.from_arrays(features, list("abcc"), [[1, 0], [0, 1], [1, 1]], classes=list("abc"), unseen=["c"])
@@ -87,7 +88,7 @@ def test_the_python_lines_repeat_a_run():
     assert names["run"].key == run.key
 
 
-@pytest.mark.parametrize("method", zslcore.METHODS)
+@pytest.mark.parametrize("method", for_attributes())
 def test_a_saved_run_opens_whole(tmp_path, method):
     run = zslcore.run(DATA, method)
     opened = zslcore.open_run(run.save(tmp_path / "run.zsl"))

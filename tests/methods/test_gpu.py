@@ -6,10 +6,11 @@ import torch
 
 import zslcore
 from zslcore.cache import cached
+from zslcore.methods import for_attributes
 
 pytestmark = pytest.mark.gpu
 
-VARIANTS = [(name, {}) for name in zslcore.METHODS] + [
+VARIANTS = [(name, {}) for name in for_attributes()] + [
     ("wdvsc", {"projection": "kernel", "features": "l2"}),
     ("wdvsc", {"recipe": "paper", "epochs": 50}),
     ("wdvsc", {"generalized": True}),

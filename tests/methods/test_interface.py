@@ -8,12 +8,12 @@ from zslcore.cache import cached
 from zslcore.evaluation.scoring import all_scores
 from zslcore.features.spaces import Space
 from zslcore.features.whitening import whiten
-from zslcore.methods import VCL, Refine
+from zslcore.methods import VCL, Refine, for_attributes
 
 CPU = torch.device("cpu")
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", for_attributes())
 def test_a_method_takes_arrays_or_tensors_and_changes_neither(name):
     data = zslcore.load("playground:shift=0")
     order = np.random.default_rng(0).permutation(40)  # seen and unseen classes in any order
@@ -33,7 +33,7 @@ def test_a_method_takes_arrays_or_tensors_and_changes_neither(name):
     assert all(map(np.array_equal, arrays, copies))
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", for_attributes())
 def test_a_seed_repeats(task, name):
     first = METHODS[name](seed=3).fit(task).centres_
     cached.clear()
@@ -43,7 +43,9 @@ def test_a_seed_repeats(task, name):
 def _changes():
     for name, method in METHODS.items():
         for setting in method.settings:
-            if name not in ("cdvsc", "bmvsc", "sync") and not setting.name.startswith(("filter", "rematch")):
+            if name not in ("cdvsc", "bmvsc", "sync", "transclip") and not setting.name.startswith(
+                ("filter", "rematch")
+            ):
                 yield pytest.param(method, setting, id=f"{name}-{setting.name}")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from zslcore.cache import cached_property, fingerprint
 from zslcore.datasets.dataset import UNLABELLED, Dataset, hash_rows
 from zslcore.datasets.readers.arrays import as_array, matrix, texts
+from zslcore.datasets.same_space import shows_same_space
 from zslcore.errors import ZslError
 
 HELD_OUT_SHARE = 0.2
@@ -156,7 +157,7 @@ def make_task(dataset: Dataset, generalized: bool = False, unrelated_fraction: f
     samples = Rows(dataset.features, dataset.row_hashes, np.arange(len(dataset.labels))).subset
     labels, vectors = numbering[dataset.labels], dataset.class_vectors[classes]
     task = Task(samples(train), labels[train], vectors, len(seen), samples(pool), generalized)
-    task = _placed(task, getattr(dataset, "same_space", False))
+    task = _placed(task, dataset.same_space)
     if len(given):
         task = replace(task, labelled=samples(given), labelled_classes=labels[given])
     return task, Answers(pool, classes, labels[pool], tuple(notes))
@@ -213,7 +214,9 @@ def _named_vectors(class_vectors: Any, labels: np.ndarray) -> tuple[np.ndarray, 
 def _placed(task: Task, one_encoder: bool) -> Task:
     """Decide whether the class vectors lie in the samples' space, and refuse a task that nothing can be learned of."""
     widths = task.vectors.shape[1], task.pool.shape[1]
-    same_space = widths[0] == widths[1] and (one_encoder or not task.n_seen)
+    same_space = widths[0] == widths[1] and (
+        one_encoder or not task.n_seen or shows_same_space(task.train, task.labels, task.vectors)
+    )
     if not task.n_unseen:
         raise ZslError("No class is unseen; at least one must be.")
     if not task.n_seen and not same_space:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zslcore.datasets.task import Task
+from zslcore.evaluation import rejection
 from zslcore.evaluation.metrics import SeenUnseenCurve, harmonic_mean
 from zslcore.evaluation.scoring import all_scores
 from zslcore.evaluation.splitter import FEWEST_CLASSES, FOLDS, folds_of
@@ -26,8 +27,13 @@ def calibrate(model: "Method", task: Task, progress: Progress = silent) -> None:
     fits. The threshold is a score that nearly all those samples reach, and nearly all training samples too; below it
     the answer can be "none of these".
     """
+    if task.same_space and not model.needs_seen:  # names favour no class, and the pool shows what a good score is
+        if model.threshold_ is None:
+            pool = all_scores(model, model.problem(task).pool, model.generalized_, rejection.MOST_SAMPLES)
+            model.threshold_ = rejection.least_score(pool if model.generalized_ else pool[:, model.n_seen_ :])
+        return
     if task.n_seen < FEWEST_CLASSES or len(task.labels) < 2 * task.n_seen:  # too little to hide any of it
-        model.bias_, model.threshold_ = 0.0, -float(np.finfo(np.float32).max)
+        model.bias_, model.threshold_ = 0.0, rejection.NEVER
         return
     curves, best = [], []
     for index, fold in enumerate(folds_of(task)):

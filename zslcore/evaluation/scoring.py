@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 
 @torch.no_grad()
-def _in_slices(model: "Method", x: Tensor, generalized: bool) -> Iterator[Tensor]:
+def _in_slices(model: "Method", x: Tensor, generalized: bool, first: int | None = None) -> Iterator[Tensor]:
     """Yield the calibrated scores of the classes that can be the answer: all, or only the unseen ones."""
-    x = model.as_scored(x)
+    x = model.as_scored(x)[:first]  # a whole pool is often in the cache already
     for rows in slices(len(x), model.n_classes_):
         if generalized:
             scores = model._scores(x[rows])
@@ -29,19 +29,32 @@ def _in_slices(model: "Method", x: Tensor, generalized: bool) -> Iterator[Tensor
             yield model._unseen_scores(x[rows])
 
 
-def all_scores(model: "Method", x: Tensor, generalized: bool) -> Tensor:
-    """(n, S + U) Calibrated scores; unless ``generalized``, the seen classes get -inf."""
-    scores = torch.cat(list(_in_slices(model, x, generalized)))
+def all_scores(model: "Method", x: Tensor, generalized: bool, first: int | None = None) -> Tensor:
+    """(n, S + U) Calibrated scores, or the ``first`` rows of them; unless ``generalized``, seen classes get -inf."""
+    scores = torch.cat(list(_in_slices(model, x, generalized, first)))
     return torch.nn.functional.pad(scores, (model.n_classes_ - scores.shape[1], 0), value=-torch.inf)
 
 
 def top_scores(model: "Method", x: Tensor, generalized: bool, top: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """(n, top) each: the best scores and their classes, in bounded memory; fewer if fewer classes are possible."""
     first = 0 if generalized else model.n_seen_
-    top = min(top, model.n_classes_ - first)
-    parts = [part.max(1, keepdim=True) if top == 1 else part.topk(top) for part in _in_slices(model, x, generalized)]
+    parts = [_top(part, top) for part in _in_slices(model, x, generalized)]
     scores, classes = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
     return scores, first + classes
+
+
+def top_probabilities(model: "Method", x: Tensor, generalized: bool, top: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """(n, top) each: the probabilities of the classes that ``top_scores`` gives, and those classes."""
+    first, parts = 0 if generalized else model.n_seen_, []
+    for scores in _in_slices(model, x, generalized):
+        classes = _top(scores, top)[1]
+        parts.append(((scores / model.temperature_).softmax(1).gather(1, classes), classes))
+    probabilities, answers = (torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True))
+    return probabilities, first + answers
+
+
+def _top(scores: Tensor, top: int) -> tuple[Tensor, Tensor]:
+    return scores.max(1, keepdim=True) if top == 1 else scores.topk(min(top, scores.shape[1]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -258,6 +258,9 @@ def _check_whole(run: Run, arrays: Mapping[str, np.ndarray]) -> None:
     shapes |= {
         "class_vectors": (count, len(run.record.attribute_names)),
         "model.centres_": (count, width),
+        "model.leanings_": (count, width),
+        "model.seen_means_": (run.n_seen, width),
+        "model.class_vectors_": (count, len(run.record.attribute_names)),
         "model.intercepts_": (count,),
         "model.snapshots_": (steps, unseen, width),
         "model.snapshot_intercepts_": (steps, unseen),

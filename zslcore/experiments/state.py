@@ -45,6 +45,7 @@ def of_format_1(arrays: Arrays) -> dict[str, Any]:
     own = {name.removeprefix("model."): name for name in arrays if name.startswith("model.")}
     values = {name: {"tensor": key} if arrays[key].ndim else arrays[key].item() for name, key in own.items()}
     numbers = {"array": values.pop("class_rows_")["tensor"]}
+    values["class_vectors_"] = {"array": "class_vectors"}
     return values | {"class_labels_": numbers, "n_classes_": len(arrays["class_vectors"]), "columns_": {"list": []}}
 
 

@@ -37,15 +37,16 @@ def with_profile(space: Space, train: Table, labels: Tensor) -> Space:
 
 
 def is_noise(space: Space, features: Table, device: torch.device) -> Tensor:
-    """(n,) Whether each row is noise. No row is, in a space without a profile."""
+    """(n,) Whether each row is noise. In a space without a profile, only a blank one can be."""
     found = torch.zeros(features.shape[0], dtype=torch.bool, device=device)
-    if space.profile is None:
+    if space.profile is None and not space.blank_is_noise:
         return found
     for rows in slices(*features.shape):
         part = features[rows]
         x = _columns(space, part, device)
-        dense = (x != 0).float().mean(1) > SPARSE
-        found[rows] = dense & (_noisiness(x, space.profile) > space.noise_limit)
+        if space.profile is not None:
+            dense = (x != 0).float().mean(1) > SPARSE
+            found[rows] = dense & (_noisiness(x, space.profile) > space.noise_limit)
         if space.blank_is_noise:
             found[rows] |= _blank(part, x)
     return found

@@ -18,6 +18,8 @@ _BUILT_IN = (
     "vsc.BMVSc",
     "vsc.WDVSc",
     "refine.Refine",
+    "cosine.Cosine",
+    "transclip.TransCLIP",
     "scct.SCCTOneVsRest",
     "scct.SCCTStructured",
     "scct.SynC",
@@ -27,13 +29,18 @@ _BUILT_IN = (
 )
 
 METHODS: dict[str, type[Method]] = {}
-__all__ = ["METHODS", "Method", "Problem", "Remedy", "load_method", "method_named", "register"]
+__all__ = ["METHODS", "Method", "Problem", "Remedy", "for_attributes", "load_method", "method_named", "register"]
 
 
 def register(method: type[Method]) -> type[Method]:
     """Make a method available to ``run``, ``sweep``, the command and the app. Works as a class decorator."""
     METHODS[method.name] = method
     return method
+
+
+def for_attributes() -> list[str]:
+    """Name the methods that can work with class vectors which do not lie in the samples' space."""
+    return [name for name, method in METHODS.items() if not method.needs_same_space]
 
 
 def method_named(name: str) -> type[Method]:

@@ -17,11 +17,15 @@ from zslcore.datasets.task import Task, is_missing, task_from_arrays
 from zslcore.errors import ZslError
 from zslcore.estimator import Estimator
 from zslcore.evaluation.calibration import calibrate
+from zslcore.evaluation.probabilities import set_temperature
 from zslcore.evaluation.scoring import all_scores, top_scores
 from zslcore.features import noise
+from zslcore.methods import extending
 from zslcore.progress import Progress, silent
 from zslcore.settings import Setting
+from zslcore.solvers import choosing
 from zslcore.solvers.problem import Problem, SpacePlan
+from zslcore.solvers.unlisted import unlisted
 from zslcore.tensors import group_means, unit
 
 WHITENED = {"features": ("whitened",)}
@@ -127,6 +131,10 @@ class Method(Estimator):
         The values that ``feature_units`` and ``attribute_units`` came to, and what was done in words.
     notes_
         Sentences on anything in the fit that its user would not expect.
+    class_vectors_, seen_means_, labelled_
+        What the fit was given, so that ``with_classes`` needs no dataset.
+    temperature_
+        The scores are divided by this before a softmax turns them into probabilities.
     bias_, threshold_
         Set by calibration.
     """
@@ -158,8 +166,13 @@ class Method(Estimator):
     coupling_: Tensor | None = None
     kept_: Tensor | None = None
     noise_: Tensor | None = None
+    same_space_: bool = False
+    seen_means_: Tensor | None = None
+    labelled_: tuple[Tensor, Tensor] | None = None
+    units_: dict[str, str] = {}  # noqa: RUF012  (a fit replaces it, and nothing changes it)
     treatment_: str = ""
     notes_: tuple[str, ...] = ()
+    temperature_: float = 1.0
     bias_: float = 0.0
     threshold_: float | None = None
 
@@ -197,13 +210,17 @@ class Method(Estimator):
 
     def _scores(self, x: Tensor) -> Tensor:
         """(n, S + U) Scores of samples that have been through ``as_scored``."""
-        return x @ self.centres_.T if self.intercepts_ is None else torch.addmm(self.intercepts_, x, self.centres_.T)
+        classifiers = self._classifiers().T
+        return x @ classifiers if self.intercepts_ is None else torch.addmm(self.intercepts_, x, classifiers)
+
+    def _classifiers(self) -> Tensor:
+        return self.centres_
 
     def _unseen_scores(self, x: Tensor) -> Tensor:
         """(n, U) The unseen classes' part of ``_scores``, for less work where those are plain dot products."""
         if type(self)._scores is not Method._scores or self.intercepts_ is not None:
             return self._scores(x)[:, self.n_seen_ :]
-        return x @ self.centres_[self.n_seen_ :].T
+        return x @ self._classifiers()[self.n_seen_ :].T
 
     def as_scored(self, x: Tensor) -> Tensor:
         """(n, d) Transformed samples as they are compared with the centres; a method may adjust them first."""
@@ -280,25 +297,36 @@ class Method(Estimator):
                 warnings.warn(note, stacklevel=2)
         if task.generalized:
             calibrate(self, task, progress)
+        set_temperature(self, self.problem(task).pool if len(task.pool) else self.problem(task).train)
         return self
 
     def fit_task(self, task: Task, progress: Progress = silent) -> Self:
         """Fit without calibrating."""
         if reason := self.objection(task):
             raise ZslError(reason)
+        progress("Preparing the features", 0.0)
+        self._fit_problem(self.problem(task), progress)
+        self.n_features_in_, self.class_vectors_ = task.train.shape[1], task.vectors
+        return self
+
+    def _fit_problem(self, problem: Problem, progress: Progress) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        progress("Preparing the features", 0.0)
-        problem = self.problem(task)
-        self.space, self.n_seen_, self.generalized_ = problem.space, task.n_seen, task.generalized
-        self.n_features_in_, self.n_classes_ = task.train.shape[1], len(task.vectors)
+        self.space, self.n_seen_, self.generalized_ = problem.space, problem.n_seen, problem.generalized
+        self.n_classes_, self.same_space_, self.seen_means_ = (
+            len(problem.vectors),
+            problem.same_space,
+            problem.seen_means,
+        )
         self.class_labels_, self.columns_ = np.arange(self.n_classes_), []
         self.noise_, self.units_, self.treatment_ = problem.is_noise, problem.treatment.units, problem.treatment.words
-        if (count := int(problem.is_noise.sum())) > _NOTABLE_NOISE * len(task.pool):
+        if (count := int(problem.is_noise.sum())) > _NOTABLE_NOISE * len(problem.pool):
             self.notes_ += (f"Of the test samples, {count:,} look blank or like noise; nothing is learned from those.",)
-        if self.transductive and not len(task.pool):
+        if self.transductive and not len(problem.pool):
             self.notes_ += ("There are no test samples to learn from, so the result is inductive.",)
-        if task.n_labelled and not self.uses_labels:
+        if len(problem.labelled) and self.uses_labels:
+            self.labelled_ = (problem.labelled, problem.labelled_classes)
+        elif len(problem.labelled):
             self.notes_ += (f"{self.name} cannot learn from labelled samples of unseen classes; refine can.",)
         if self.isolated:
             self._fit_isolated(problem, progress)
@@ -306,7 +334,6 @@ class Method(Estimator):
             self._fit(problem, progress)
         if "centres_" not in vars(self):
             self.centres_, self.uses_centres_ = self._amid_answers(problem), False
-        return self
 
     def _fit_isolated(self, problem: Problem, progress: Progress) -> None:
         cards = [self.device] if self.device.type == "cuda" else []
@@ -346,6 +373,41 @@ class Method(Estimator):
             model.intercepts_ = torch.cat([self.intercepts_[: self.n_seen_], self.snapshot_intercepts_[snapshot]])
         return model
 
+    def with_classes(
+        self, vectors: np.ndarray, pool: Tensor, labelled: Tensor | None = None, labelled_classes: Any = None
+    ) -> Self:
+        """Return a model that also knows the classes with these (N, A) vectors, numbered after the present ones.
+
+        ``pool`` and ``labelled`` hold transformed samples. The training data is not needed.
+        """
+        every = np.vstack([self.class_vectors_, vectors])
+        model = self._extended(extending.extended_problem(self, every, pool, labelled, labelled_classes))
+        numbers = np.arange(self.n_classes_, len(every))
+        model.class_labels_ = np.concatenate([self.class_labels_, numbers.astype(self.class_labels_.dtype)])
+        model.class_vectors_, model.n_features_in_, model.columns_ = every, self.n_features_in_, self.columns_
+        if model.threshold_ is None:
+            model.bias_, model.threshold_ = self.bias_, self.threshold_
+        vars(model).pop("task_", None)
+        set_temperature(model, pool)
+        return model
+
+    def _extended(self, problem: Problem) -> Self:
+        """Return a model of this one's problem with more classes, whose training samples may be missing."""
+        raise ZslError(f"{self.name} cannot add a class without its training data; fit it again, or use refine.")
+
+    def _kept_training(self) -> tuple[Tensor, Tensor] | None:
+        """Return the training samples that the model holds, and their classes."""
+        return None
+
+    def unlisted(self, pool: Tensor) -> np.ndarray:
+        """Return the positions of a cluster of transformed samples that fits no listed class; none if all fit."""
+        centres, first = unit(self.centres_), 0 if self.generalized_ else self.n_seen_
+        expected = unit(self.at(0).centres_ if self.transductive else self.centres_)
+        if self.labelled_ is not None:  # a class that has been named is where its labels say
+            expected[self.labelled_[1]] = centres[self.labelled_[1]]
+        x = self.as_scored(pool)
+        return unlisted(x, centres[first:], expected[first:]).nonzero()[:, 0].cpu().numpy()
+
     def _features(self, X: Any) -> np.ndarray:
         if "centres_" not in vars(self):
             raise ZslError(f"This {self.name} model is not fitted; call fit first.")
@@ -372,6 +434,21 @@ class Method(Estimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """(n, len(classes_)) Scores of new samples; higher is likelier."""
         return all_scores(self, self.transform(X), self.generalized_)[:, -len(self.classes_) :].cpu().numpy()
+
+    def probabilities(self, x: Tensor, generalized: bool) -> Tensor:
+        """(n, S + U) Probabilities of transformed samples; unless ``generalized``, the seen classes get 0."""
+        return (all_scores(self, x, generalized) / self.temperature_).softmax(1)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(n, len(classes_)) The probability of each class for new samples, calibrated without test labels."""
+        return self.probabilities(self.transform(X), self.generalized_)[:, -len(self.classes_) :].cpu().numpy()
+
+    def most_helpful(self, pool: Tensor, count: int) -> np.ndarray:
+        """(count,) The positions of the transformed samples whose labels would help most, best first."""
+        candidates = max(choosing.MOST_CANDIDATES, count)  # a pool is in random order
+        x = self.as_scored(pool)[:candidates]
+        probabilities = (all_scores(self, pool, self.generalized_, candidates) / self.temperature_).softmax(1)
+        return choosing.most_helpful(x, probabilities, count).cpu().numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) The class of each new sample. Nothing is refitted."""

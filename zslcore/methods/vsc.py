@@ -10,17 +10,20 @@ from dataclasses import replace
 from typing import ClassVar, Self
 
 import torch
+from torch import Tensor
 
 from zslcore.datasets.task import Task
 from zslcore.errors import ZslError
-from zslcore.methods.base import Method, Remedy
+from zslcore.methods.base import Remedy
+from zslcore.methods.cosine import FromNames
 from zslcore.progress import Progress, silent
 from zslcore.settings import Setting
-from zslcore.solvers import couplings, kernel, network, projection, unrelated
+from zslcore.solvers import clustering, couplings, kernel, names, network, projection, unrelated
 from zslcore.solvers.constraint import Constraint, Trace
 from zslcore.solvers.problem import Problem
 from zslcore.solvers.structure import Search, Structure, find_structure
 
+_NAME_PULL = 20.0  # times beta, since a name is far less exact than the centre of a seen class
 _LONG_TRAINING = 400_000  # epochs times hidden units
 _NETWORK, _KERNEL = {"projection": ("network",)}, {"projection": ("kernel",)}
 PROJECTION = (
@@ -125,7 +128,7 @@ CLUSTERING = (
 )
 
 
-class VCL(Method, isolated=False):
+class VCL(FromNames, isolated=False):
     """Visual Center Learning. Inductive: it minimises ``mean_s |f(a_s) - c_s|^2 / 2`` over the seen classes."""
 
     name = "vcl"
@@ -142,15 +145,20 @@ class VCL(Method, isolated=False):
         return projection.Plan(schedule=schedule, hidden=p["hidden"], seed=p["seed"])
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
-        self._keep(problem, projection.learned(problem.without_pool(), self._plan(), progress)[1])
+        if problem.same_space:
+            self.notes_ += ("The class vectors need no projection, so without a constraint this is cosine.",)
+            return self._fit_cosine(problem)
+        self._keep(problem.seen_centres, projection.learned(problem.without_pool(), self._plan(), progress)[1])
 
-    def _keep(self, problem: Problem, trace: Trace) -> None:
-        self.centres_ = torch.cat([problem.seen_centres, trace.snapshots[-1]])
+    def _keep(self, seen_centres: Tensor, trace: Trace) -> None:
+        self.centres_ = torch.cat([seen_centres, trace.snapshots[-1]])
         self.snapshots_, self.epochs_, self.losses_ = trace.snapshots, trace.epochs, trace.losses
 
     @classmethod
     def prepare(cls, models: Sequence[Self], task: Task, progress: Progress = silent) -> None:
         """Train the networks of all the seeds as one batch."""
+        if task.same_space:
+            return
         fast = [model for model in models if model.params["recipe"] == "fast" and model._plan().batches(model.device)]
         projection.learn_together([(model.problem(task).without_pool(), model._plan()) for model in fast], progress)
 
@@ -169,7 +177,7 @@ class VSC(VCL, isolated=False):
     def _coupling(self) -> couplings.Coupling:
         raise NotImplementedError
 
-    def _structure(self, problem: Problem, progress: Progress) -> Structure | None:
+    def _structure(self, problem: Problem, progress: Progress, may_filter: bool = True) -> Structure | None:
         """Return the pool's clusters, or None if the constraint is switched off or there is no pool."""
         p = self.params
         if not (p["beta"] and p["n_clusters"] != 0 and len(problem.pool)):
@@ -177,28 +185,51 @@ class VSC(VCL, isolated=False):
         if (p["n_clusters"] or 0) > len(problem.pool):
             raise ZslError(f"n_clusters is {p['n_clusters']}, but the pool has only {len(problem.pool)} samples.")
         search = Search(p["n_clusters"], p["clustering"], p["restarts"], p["recipe"] == "paper", p["seed"])
-        return find_structure(problem, self._plan(), search, unrelated.rule(p), progress)
+        return find_structure(problem, self._plan(), search, unrelated.rule(p) if may_filter else None, progress)
 
-    def _constraint(self, structure: Structure) -> Constraint:
+    def _constraint(self, structure: Structure, weight: float = 1.0) -> Constraint:
         fast = self.params["recipe"] == "fast"
-        return Constraint(structure.anchors, structure.clusters, self.params["beta"], self._coupling(), fast)
+        return Constraint(structure.anchors, structure.clusters, weight * self.params["beta"], self._coupling(), fast)
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
+        if problem.same_space:
+            return self._fit_names(problem, progress)
         structure = self._structure(problem, progress)
         if structure is not None:
             self.kept_ = structure.kept
             self.notes_ += unrelated.notes(structure.kept)
         if structure is None or not len(structure.clusters):
             return super()._fit(problem, progress)
-        trace = projection.aligned(problem.without_pool(), self._plan(), self._constraint(structure), progress)
+        self._align(problem, structure, self._constraint(structure), progress)
+
+    def _fit_names(self, problem: Problem, progress: Progress) -> None:
+        """Let each name stand in for a seen centre, and cluster the samples that no seen class's name takes."""
+        self.kept_ = self._related(problem)
+        related = problem.keeping(self.kept_)
+        if not len(related.pool):
+            return super()._fit(problem, progress)
+        read = names.Names.of(related)
+        if problem.generalized:
+            self.kept_ = self.kept_ & (clustering.nearest(problem.pool, problem.vectors) >= problem.n_seen)
+        stand_in = names.as_projection(problem.keeping(self.kept_), read)
+        structure = self._structure(stand_in, progress, may_filter=False)
+        if structure is None:
+            return super()._fit(problem, progress)
+        self.origin_, self.damped_ = read.origin, read.damped
+        self._align(stand_in, structure, self._constraint(structure, _NAME_PULL), progress)
+
+    def _align(self, problem: Problem, structure: Structure, constraint: Constraint, progress: Progress) -> None:
+        trace = projection.aligned(problem.without_pool(), self._plan(), constraint, progress)
         assert trace.plan is not None
-        self._keep(problem, trace)
+        self._keep(problem.seen_centres[: self.n_seen_], trace)
         self.clusters_ = structure.clusters
         self.coupling_ = structure.by_class(trace.plan)
 
     @classmethod
     def prepare(cls, models: Sequence[Self], task: Task, progress: Progress = silent) -> None:
         """Train all the seeds and betas as one batch."""
+        if task.same_space:
+            return
         super().prepare(models, task, progress)
         jobs = []
         for model in (model for model in models if model._plan().batches(model.device)):

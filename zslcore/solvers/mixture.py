@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from zslcore.solvers import clustering, couplings, presence
-from zslcore.solvers.kernel import KernelRidge, weighted_update
+from zslcore.solvers import couplings, presence, shares
+from zslcore.solvers.kernel import KernelRidge
+from zslcore.solvers.labels import Labels
 from zslcore.solvers.problem import Problem
-from zslcore.tensors import one_thread, unit
+from zslcore.tensors import group_sums, one_thread, unit
 
 SMALLEST_CLASS = 5.0  # added to each count, with a tenth of the mean count, before counts become class priors
 CONCENTRATION = 40.0
 USUAL_SPREAD = 0.2  # classes that are tighter than this get a concentration that is higher in proportion
 LEAST_SPREAD = 1e-4  # below this, cosines differ by little more than their rounding
-MOST_SHARES = 2**27  # samples times components
+ROUNDS = 12
+#: A label's weight in samples, its logit for the samples beside it, and what it adds to its cluster's likeness.
+LABEL_WEIGHT, LABEL_VOICE, LABEL_VOTE = 2.0, 7.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Options:
     concentration: float | None = None
     trust: float = 2.0
     balance: float = 0.0
-    rounds: int = 12
+    rounds: int | None = None
     ridge: float = 0.1
     class_sizes: bool = True
     rematch: bool = True
@@ -83,11 +86,12 @@ def fit(problem: Problem, options: Options, spare: Tensor | None = None) -> Iter
     mixture = _Mixture(problem, options, spare)
     centres = mixture.centres
     yield State(unit(centres), centres, centres.new_zeros(len(centres)), centres.new_full((), torch.nan))
-    if not len(problem.pool):
+    if not len(problem.pool) and not len(problem.labelled):
         return
-    for step in range(options.rounds):
-        shares, loss = mixture.e_step(balancing=step < options.rounds // 2)
-        means, counts = mixture.m_step(shares)
+    rounds = ROUNDS if options.rounds is None else options.rounds
+    for step in range(rounds):
+        members, loss = mixture.e_step(balancing=step < rounds // 2)
+        means, counts = mixture.m_step(members)
         yield State(unit(mixture.centres), means, counts, loss)
 
 
@@ -102,9 +106,7 @@ class _Mixture:
         self.options, self.prior = options, Prior.of(problem, options.ridge)
         self.centres = self.prior.mean if spare is None else torch.cat([self.prior.mean, spare])
         self.free, components = len(self.centres), len(self.centres) + len(problem.rivals)
-        self.x = clustering.thinned(
-            problem.pool, min(clustering.SAMPLES_PER_CLUSTER * components, MOST_SHARES // components)
-        )
+        self.x = shares.learned_from(problem.pool, components)
         self.concentration = options.concentration or _concentration(problem)
         self.widest = presence.widest_class(problem)
         self.rival_cosines = self.x @ problem.rivals.T
@@ -112,58 +114,54 @@ class _Mixture:
         # A cluster far smaller than the others is more likely a fragment than a class.
         self.worth = self.prior.worth + self.even / 20
         self.own, self.log_sizes = self.x.new_zeros(len(self.x), self.free), self.x.new_zeros(components)
+        self.labels = Labels(problem.labelled, problem.labelled_classes - problem.n_seen, len(self.prior.mean))
+        self.voices = LABEL_VOICE * self.labels.spread(self.x)
 
     def e_step(self, balancing: bool) -> tuple[Tensor, Tensor]:
         """Share each sample among the components. Return the (n, components) shares and the mean loss."""
-        # A sample is compared with centres from which its own share has been taken, so it cannot vote for itself.
-        dots, own, options = self.x @ self.centres.T, self.own, self.options
-        lengths = (self.centres.square().sum(1) - own * (2 * dots - own)).clamp(min=1e-8).sqrt()
-        logits = self.concentration * torch.cat([(dots - own) / lengths, self.rival_cosines], 1)
-        log_sizes = _balancing(logits, options.balance) if options.balance and balancing else self.log_sizes
+        cosines, options = shares.left_out_cosines(self.x, self.centres, self.own), self.options
+        logits = self.concentration * torch.cat([cosines, self.rival_cosines], 1)
+        logits[:, : self.labels.count] += self.voices
+        log_sizes = shares.balancing(logits, options.balance) if options.balance and balancing else self.log_sizes
         logits += log_sizes.log_softmax(0)
-        return _softmax(logits), self.concentration - logits.amax(1).mean()
+        return shares.softmax(logits), self.concentration - logits.amax(1).mean()
 
-    def m_step(self, shares: Tensor) -> tuple[Tensor, Tensor]:
+    def m_step(self, members: Tensor) -> tuple[Tensor, Tensor]:
         """Move the centres and the sizes to fit these shares. Return the free components' means and counts."""
         options, prior, free, n_unseen = self.options, self.prior, self.free, len(self.prior.mean)
-        counts = shares.sum(0)
-        means = shares[:, :free].T @ self.x / counts[:free, None].clamp(min=1e-6)
+        counts = members.sum(0)
+        means = members[:, :free].T @ self.x / counts[:free, None].clamp(min=1e-6)
         if options.rematch:
-            order = _match(prior.likeness(means) * counts[:free] / (counts[:free] + self.worth))
-            means, shares[:, :free], counts[:free] = means[order], shares[:, order], counts[order]
+            likeness = prior.likeness(means) * counts[:free] / (counts[:free] + self.worth)
+            order = _match(likeness + LABEL_VOTE * self._votes(means))
+            means, members[:, :free], counts[:free] = means[order], members[:, order], counts[order]
         if options.class_sizes:
             self.log_sizes = (counts + self.even / 10 + SMALLEST_CLASS).log()
 
-        weights = counts[:n_unseen] / (self.worth + counts[:n_unseen] / options.trust)
-        weights *= presence.belief(counts[:n_unseen], means[:n_unseen], self.widest)
-        gain = prior.covariance @ weighted_update(prior.covariance, weights, weights.diag())
-        self.centres = torch.cat([prior.mean + gain @ (means[:n_unseen] - prior.mean), means[n_unseen:]])
+        # A class's mean holds its labelled samples too. With labels it is known to be present, and followed further.
+        known = self.labels.counts()
+        sizes = counts[:n_unseen] + LABEL_WEIGHT * known
+        labelled = self.labels.sums() - known[:, None] * means[:n_unseen]
+        targets = means[:n_unseen] + LABEL_WEIGHT * labelled / sizes[:, None].clamp(min=1e-6)
+        belief = presence.belief(counts[:n_unseen], means[:n_unseen], self.widest)
+        weights = sizes / (self.worth + sizes / (options.trust + known.mean())) * (belief + known) / (1 + known)
+        gain = shares.gain(prior.covariance, weights)
+        self.centres = torch.cat([prior.mean + gain @ (targets - prior.mean), means[n_unseen:]])
         if options.leave_out:
-            self.own = shares[:, :free] / counts[:free].clamp(min=1)
+            self.own = members[:, :free] / torch.cat([sizes, counts[n_unseen:free]]).clamp(min=1)
             self.own[:, :n_unseen] = self.own[:, :n_unseen] @ gain.T
         return means, counts[:free]
+
+    def _votes(self, means: Tensor) -> Tensor:
+        """(U, free) The labels of each class that lie in each cluster. One alone does not outweigh a clear likeness."""
+        clusters = shares.softmax(self.concentration / 2 * self.labels.samples @ unit(means).T)
+        return group_sums(clusters, self.labels.classes, self.labels.count)
 
 
 def _concentration(problem: Problem) -> float:
     spreads = problem.spreads()
     spread = float(spreads.mean()) if len(spreads) else USUAL_SPREAD
     return CONCENTRATION * max(1, USUAL_SPREAD / max(spread, LEAST_SPREAD))
-
-
-def _softmax(logits: Tensor) -> Tensor:
-    """The floor keeps the shares out of the subnormal range, where a CPU is many times slower."""
-    shares = (logits - logits.amax(1, keepdim=True)).clamp_(min=-30).exp_()
-    return shares.div_(shares.sum(1, keepdim=True))
-
-
-def _balancing(logits: Tensor, strength: float) -> Tensor:
-    """Return offsets that move the components part of the way to equal sizes: unbalanced Sinkhorn scaling."""
-    shares, even = _softmax(logits), len(logits) / logits.shape[1]
-    scale = torch.ones_like(shares[0])
-    for _ in range(5):
-        counts = scale * (shares.T @ (1 / (shares @ scale)))
-        scale = (scale * (even + 1) / (counts + 1)) ** strength
-    return scale.log()
 
 
 def _match(likeness: Tensor) -> Tensor:

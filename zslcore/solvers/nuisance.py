@@ -46,5 +46,7 @@ def _clean(examples: Examples, x: Tensor, neighbours: int) -> Tensor:
 
 
 def cleaned(problem: Problem, neighbours: int = NEIGHBOURS) -> Problem:
-    """Return the problem with its pool cleaned."""
-    return replace(problem, pool=Examples.of(problem).clean(problem.pool, neighbours))
+    """Return the problem with its pool and its labelled samples cleaned."""
+    examples = Examples.of(problem)
+    pool, labelled = (examples.clean(x, neighbours) for x in (problem.pool, problem.labelled))
+    return replace(problem, pool=pool, labelled=labelled)

@@ -17,6 +17,9 @@ from zslcore.tensors import group_means, unit
 
 MOST_COPIES = 8  # further copies of one pool sample are not learned from, or they would pass for a class
 WIDEST_GRAM = 16_384
+_OF_THE_POOL = ("pool", "is_noise", "usable", "labelled", "labelled_classes")
+
+_Seen = tuple[Space, Tensor, Tensor, Tensor, Tensor]  # the first five fields of a problem
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Problem:
         The pool samples that are blank or noise; and those that are neither that nor one of many copies.
     treatment
         How the units of features and attributes were read.
+    labelled, labelled_classes : (k, d), (k,) in S..S+U-1
+        The labelled samples of unseen classes; there may be none.
+    same_space
+        Whether the vectors lie in the space of the samples, which are then only scaled to unit length. S may be 0.
     """
 
     space: Space
@@ -60,6 +67,9 @@ class Problem:
     is_noise: Tensor
     usable: Tensor
     treatment: units.Treatment
+    labelled: Tensor
+    labelled_classes: Tensor
+    same_space: bool = False
 
     @classmethod
     def of(cls, task: Task, plan: SpacePlan, attribute_units: str, device: torch.device) -> "Problem":
@@ -70,8 +80,23 @@ class Problem:
         space, train, labels, means, centres = _seen_part(task.train, task.labels, plan, str(device))
         vectors, attribute_units, strays = units.class_vectors(task.vectors, means, attribute_units)
         treatment = units.Treatment.of(plan.features, plan.feature_units, space, attribute_units, strays)
+        return cls._with_pool(task, (space, train, labels, means, centres), vectors, treatment)
+
+    @classmethod
+    def of_names(cls, task: Task, device: torch.device) -> "Problem":
+        """Scale the samples and the class vectors of a task, which lie in one space, to unit length."""
+        vectors = unit(torch.tensor(task.vectors, dtype=torch.float32, device=device))
+        seen = _unit_part(task.train, task.labels, task.n_seen, str(device))
+        return replace(cls._with_pool(task, seen, vectors, units.Treatment({}, "")), same_space=True)
+
+    @classmethod
+    def _with_pool(cls, task: Task, seen: _Seen, vectors: Tensor, treatment: units.Treatment) -> "Problem":
+        space, device = seen[0], vectors.device
         pool, is_noise, usable = _pool_part(task.pool, space, str(device))
-        return cls(space, train, labels, means, centres, vectors, pool, task.generalized, is_noise, usable, treatment)
+        labelled, classes = pool[:0], torch.zeros(0, dtype=torch.long, device=device)
+        if task.labelled is not None:
+            labelled, classes = space(task.labelled, device), torch.tensor(task.labelled_classes, device=device)
+        return cls(*seen, vectors, pool, task.generalized, is_noise, usable, treatment, labelled, classes)
 
     @property
     def n_seen(self) -> int:
@@ -113,13 +138,20 @@ class Problem:
 
     def without_pool(self) -> "Problem":
         """Return what an inductive stage needs, so that its result serves every pool."""
-        return replace(self, pool=self.pool[:0], is_noise=self.is_noise[:0], usable=self.usable[:0], generalized=False)
+        empty = {name: getattr(self, name)[:0] for name in _OF_THE_POOL}
+        return replace(self, generalized=False, **empty)
 
 
 @stage
-def _seen_part(
-    samples: Rows, classes: np.ndarray, plan: SpacePlan, device: str
-) -> tuple[Space, Tensor, Tensor, Tensor, Tensor]:
+def _unit_part(samples: Rows, classes: np.ndarray, n_seen: int, device: str) -> _Seen:
+    space, labels = Space(blank_is_noise=True), torch.tensor(classes, device=device)
+    train = space(samples, labels.device)
+    means = group_means(train, labels, n_seen)
+    return space, train, labels, means, unit(means)
+
+
+@stage
+def _seen_part(samples: Rows, classes: np.ndarray, plan: SpacePlan, device: str) -> _Seen:
     labels = torch.tensor(classes, device=device)
     if plan.features == "whitened":
         start = units.first_steps(samples, labels, plan.feature_units)
