@@ -58,8 +58,8 @@ class Rows:
 
     @cached_property
     def key(self) -> str:
-        """A hash of the contents."""
-        return fingerprint(self._hashes[self._index])
+        """A hash of the contents, and of the width, which is all that tells two empty tables apart."""
+        return fingerprint(self._hashes[self._index], self.shape[1])
 
 
 def _shuffle(hashes: np.ndarray) -> np.ndarray:
