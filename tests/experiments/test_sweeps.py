@@ -143,6 +143,12 @@ def test_where_validation_is_impossible_a_sweep_says_so_and_chooses_nothing():
     assert "Nothing was chosen" in str(result) and "there are 3" in " ".join(str(result).split())
 
 
+def test_validation_does_not_choose_the_easier_test():
+    result = zslcore.sweep(DATA, "sae", {"generalized": [False, True]})
+    assert result.best is None and "generalized changes the test itself" in str(result)
+    assert result.table["validation_measure"].tolist() == ["unseen accuracy", "H"]
+
+
 def test_each_method_is_tuned_as_a_single_run_is():
     result = zslcore.sweep(DATA, vary={"method": ["sae", "eszsl"]}, tune=True, folds=0)
     runs = [zslcore.run(DATA, method, tune=True) for method in ("sae", "eszsl")]

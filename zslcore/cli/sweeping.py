@@ -130,7 +130,7 @@ def _sweep(args: Namespace) -> None:
 
     def keep_chosen(result: "zslcore.Sweep") -> None:
         if result.chosen.empty:
-            raise ZslError("Validation is impossible on this dataset, so no run was chosen to save; use zsl run.")
+            raise ZslError("Validation chose nothing, so there is no run to save; use zsl run.")
         write_all(run_writers(run_spec(result.specs[result.chosen.index[0]], datasets[0], args.device), args))
 
     _report(lambda: zslcore.sweep(datasets, args.method, vary, **options), args, keep_chosen if keep else None)

@@ -75,7 +75,8 @@ def validation_measure(sweep: "Sweep", dataset: str) -> str:
 
 def _title(sweep: "Sweep", dataset: str, name: str) -> str:
     if name == "validation_accuracy":
-        return f"validation {validation_measure(sweep, dataset)}".removesuffix(" accuracy")
+        measure = validation_measure(sweep, dataset)
+        return "validation" if measure == "accuracy" else f"validation {measure}"
     if name == "unseen_accuracy" and "harmonic_mean" not in sweep.table:
         return "unseen accuracy"
     return {**_TEST_SCORES, "difference": "difference", "p_value": "p", "fit_seconds": "seconds"}[name]

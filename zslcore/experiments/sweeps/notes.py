@@ -70,6 +70,8 @@ def verdict(sweep: "Sweep") -> str:
 
 def no_validation(sweep: "Sweep") -> list[str]:
     """Say where validation was asked for but is impossible."""
+    if sweep.conditions and "validation_accuracy" in sweep.table:
+        return [f"Nothing was chosen, because {sweep.conditions[0]} changes the test itself."]
     reasons = {row["dataset"]: row["no_validation"] for row in sweep.rows if "no_validation" in row}
     return [f"Nothing was chosen on {dataset}. {reason}" for dataset, reason in reasons.items()]
 

@@ -11,7 +11,7 @@ from zslcore.cache import cached_property
 from zslcore.datasets import write_table
 from zslcore.datasets.files import AnyPath
 from zslcore.errors import ZslError
-from zslcore.experiments.spec import Spec
+from zslcore.experiments.spec import EXPERIMENT, Spec
 from zslcore.experiments.statistics import half_interval, holm, paired_difference
 from zslcore.experiments.sweeps import layout, notes
 from zslcore.experiments.sweeps.plan import REPEATS, Plan
@@ -102,12 +102,20 @@ class Sweep:
         generalized = all(self.first(line).get("harmonic_mean") is not None for line in self.lines_on(dataset))
         return "harmonic_mean" if generalized else "unseen_accuracy"
 
+    @property
+    def conditions(self) -> list[str]:
+        """The varied settings that change the test itself, between whose values validation cannot choose."""
+        names = [setting.name for setting in EXPERIMENT if setting.name in self.varied]
+        return [name for name in names if len({row[name] for row in self.rows}) > 1]
+
     @cached_property
     def choices(self) -> dict[str, dict[int | None, int]]:
         """For each dataset and class split, the row of ``table`` that has the best validation score there.
 
         Each class split chooses for itself, because its test classes are validation classes of the others.
         """
+        if self.conditions:
+            return {}
         found = {}
         for dataset in self.datasets:
             scores: dict[int | None, dict[int, float]] = {}

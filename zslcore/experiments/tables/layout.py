@@ -79,6 +79,8 @@ def of_frame(frame: "pd.DataFrame", exact: Sequence[str] = ()) -> Layout:
         same = [name for name in ORIGIN if name in frame and len(frame) > 1 and frame[name].nunique(dropna=False) == 1]
         if shared := [f"{_words(name)}: {frame[name].iloc[0]}" for name in same if frame[name].notna().all()]:
             notes.append("; ".join(shared))
+        if spreads:
+            notes.insert(0, "± is the standard deviation.")
         frame = frame.drop(columns=[*same, *(f"{name}_std" for name in spreads)])
 
     levels = frame.columns.nlevels
