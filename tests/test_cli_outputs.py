@@ -28,6 +28,7 @@ def zsl(capsys, tmp_path, monkeypatch):
     Path("data/samples.csv").symlink_to("../elsewhere.csv")
     Path("alias.csv").symlink_to("vectors.csv")
     Path("hard.csv").hardlink_to("data/classes.csv")
+    Path("filled.csv").write_text("sample,row,class,likeliest\na,2,,zebra\nb,3,zebra,zebra\n")
     Path("mat").mkdir()
     savemat("mat/features.mat", {"features": np.eye(6), "labels": [1, 1, 2, 2, 3, 3]})
     savemat("mat/att_splits.mat", {"att": np.eye(3), "trainval_loc": [1, 2, 3, 4], "test_unseen_loc": [5, 6]})
@@ -53,6 +54,7 @@ def contents():
         ("run data --class-vectors words.csv --predictions data/words.csv", "one of the inputs"),
         ("run data --class-vectors vectors.csv --predictions alias.csv", "one of the inputs"),
         ("run data --predictions data/words.csv", "data beside them"),
+        ("run data --predictions filled.csv", "someone has filled in"),
         ("run mat --predictions mat/features.mat", "end it in .csv"),
         ("run mat --save mat/att_splits.mat", "not a saved run"),
         ("run mat --save run.pdf", "end it in .zsl"),
@@ -71,6 +73,16 @@ def test_a_harmful_output_is_refused_before_anything_is_fitted(zsl, monkeypatch,
     status, out, error = zsl(line)
     assert (status, out) == (1, "") and message in error.splitlines()[-1]
     assert contents() == before
+
+
+def test_labels_beside_the_data_are_not_taken_for_data_and_may_be_replaced_while_empty(zsl):
+    Path("data/samples_to_label.csv").write_text("sample,row,class,likeliest\na,2,,zebra\n")
+    shutil.copy("filled.csv", "data/classes_given.csv")
+    assert (
+        zsl("run data --method eszsl")[0]
+        == zsl("run data --method eszsl --predictions data/samples_to_label.csv")[0]
+        == 0
+    )
 
 
 def test_results_beside_the_data_can_be_written_again(zsl):

@@ -57,19 +57,29 @@ def _checked(target: str, suffixes: Sequence[str]) -> Path:
         from zslcore.experiments.store import check_target
 
         return check_target(target)
-    return check_output(target, suffixes)
+    path = check_output(target, suffixes)
+    if path.is_file() and _holds_labels(path):
+        raise ZslError(f"{target} holds labels that someone has filled in; choose another name.")
+    return path
+
+
+def _holds_labels(path: Path) -> bool:
+    from zslcore.datasets.export import is_labels
+    from zslcore.datasets.readers.tables import read_table
+
+    return is_labels(path) and any(read_table(path).take("class") or ())
 
 
 def _keep_safe(given: Path, outputs: Iterable[tuple[str, Path]]) -> None:
     """Refuse an output that would replace an argument, or a table of data in a folder that is an argument."""
-    from zslcore.datasets.export import is_result
+    from zslcore.datasets.export import is_labels, is_result
 
     check_input(given)
     if not os.path.isdir(given):  # noqa: PTH112 (unlike Path.is_dir, it takes any name)
         return
     for option, path in outputs:
         is_table = path.suffix.lower() in TABLE_SUFFIXES and path.is_file() and path.stat().st_size > 0
-        if is_table and given.samefile(path.resolve().parent) and not is_result(path):
+        if is_table and given.samefile(path.resolve().parent) and not (is_result(path) or is_labels(path)):
             raise ZslError(f"{path} is one of the inputs, or data beside them; choose another name for {option}.")
 
 

@@ -18,6 +18,7 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 #: A table with all the columns of one of these sets holds results, not data.
 _RESULT_COLUMNS = ({"sample", "predicted"}, {"method", "unseen_accuracy"}, {"method", "validation_accuracy"})
+_LABEL_COLUMNS = {"sample", "row", "class", "likeliest"}
 _HEADER_BYTES = 2**14
 
 
@@ -105,11 +106,20 @@ def _write_workbook(frame: "pd.DataFrame", path: Path) -> None:
 
 def is_result(path: Path) -> bool:
     """Say whether a file is a table of predictions or of scores, as the commands write them."""
-    try:
-        header = set(_header(path))
-    except Exception:  # whoever reads it will say what is wrong with it
-        return False
+    header = _titles(path)
     return any(columns <= header for columns in _RESULT_COLUMNS)
+
+
+def is_labels(path: Path) -> bool:
+    """Say whether a file is a table of labels for ``--labels``, filled in or not."""
+    return {"sample", "class"} <= _titles(path) <= _LABEL_COLUMNS
+
+
+def _titles(path: Path) -> set[Any]:
+    try:
+        return set(_header(path)) - {""}
+    except Exception:  # whoever reads it will say what is wrong with it
+        return set()
 
 
 def _header(path: Path) -> list[Any]:

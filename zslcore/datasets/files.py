@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from uuid import uuid4
 
-from zslcore.datasets.export import is_result
+from zslcore.datasets.export import is_labels, is_result
 from zslcore.errors import Cancelled, ZslError
 from zslcore.outputs import check_input
 
@@ -92,7 +92,7 @@ class Folder:
     def files(self, *suffixes: str, stem: str = "") -> list[Path]:
         """List the files with these suffixes whose names start with ``stem``, in any letter case.
 
-        Predictions and tables of scores that were saved beside such files are passed over.
+        Predictions, tables of scores and labels for ``--labels`` that were saved beside such files are passed over.
         """
         with reading(self.path, "a folder"):
             named = [path for path in sorted(self.path.iterdir()) if path.suffix.lower() in suffixes]
@@ -100,7 +100,7 @@ class Folder:
             found = [path for path in named if self.allowed(path).is_file()]
         if [path.stem.lower() for path in found] == [stem]:
             return found
-        return [path for path in found if not is_result(path)]
+        return [path for path in found if not is_result(path) and not is_labels(path)]
 
     def below(self, depth: int = 2) -> list["Folder"]:
         """List the folders inside this one, down to a ``depth``. Links are not followed."""
