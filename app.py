@@ -7,6 +7,7 @@ from zslcore.ui import figures, shell, startup, visits
 PAGES = (
     ("explore", "scatter_plot", "Train a method and see its centres on a map of the samples."),
     ("diagnose", "troubleshoot", "Find out which classes are wrong, and why."),
+    ("label", "label", "Correct the answers with a few labels, and name new classes."),
     ("sweep", "show_chart", "Plot accuracy against any setting."),
     ("compare", "compare", "Put saved runs side by side, and export them."),
     ("learn", "school", "Short lessons, each with a live figure."),

@@ -9,7 +9,7 @@ from zslcore.experiments.lessons import LESSONS
 from zslcore.ui import current, gallery, jobs, state, widgets
 from zslcore.ui.text import escape
 
-titles = {name: f"{number} · {lesson.title}" for number, (name, lesson) in enumerate(LESSONS.items(), 1)}
+titles = {name: f"{number} {lesson.title}" for number, (name, lesson) in enumerate(LESSONS.items(), 1)}
 name = widgets.choice(
     "lesson",
     "Lesson",

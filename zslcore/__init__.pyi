@@ -24,7 +24,9 @@ from .experiments import open_run as open_run
 from .experiments import rerun as rerun
 from .experiments import run as run
 from .experiments import saved_runs as saved_runs
+from .experiments import simulate_labelling as simulate_labelling
 from .experiments import suggest_clusters as suggest_clusters
+from .experiments import suggest_labels as suggest_labels
 from .experiments import sweep as sweep
 from .methods import METHODS as METHODS
 from .methods import Method as Method

@@ -1,5 +1,7 @@
 """Each lesson's effect really appears."""
 
+from itertools import product
+
 import pytest
 
 from zslcore import diagnose, plots
@@ -61,3 +63,43 @@ def test_a_lessons_figure_follows_its_first_control(name):
     control = LESSONS[name].controls[0]
     low, high = (plots.lesson_figures(name, LESSONS[name](**{control.name: control.steps[end]})) for end in (0, -1))
     assert next(iter(low.values())).to_json() != next(iter(high.values())).to_json()
+
+
+def ends(name):
+    """Every combination of the ends of a lesson's controls."""
+    controls = LESSONS[name].controls
+    stops = [(c.steps[0], c.steps[-1]) if c.steps else (False, True) for c in controls]
+    return [dict(zip((c.name for c in controls), values, strict=True)) for values in product(*stops)]
+
+
+@pytest.mark.parametrize(("name", "values"), [(name, values) for name in ("shift", "names") for values in ends(name)])
+def test_the_sentence_says_which_way_the_accuracy_went_at_the_ends_of_the_controls(name, values):
+    before, after = map(round, accuracies(name, **values))
+    word = "raises" if after > before else "lowers" if after < before else "leaves"
+    assert word in LESSONS[name](**values).sentence
+
+
+@pytest.mark.parametrize("values", ends("couplings"))
+def test_the_sentence_says_when_chamfer_wins(values):
+    chamfer, *others = map(round, accuracies("couplings", **values))
+    assert ("Chamfer wins" in LESSONS["couplings"](**values).sentence) == (chamfer > max(others))
+
+
+def test_unequal_classes_make_matching_one_to_one_do_harm():
+    assert accuracies("couplings", shift=0, imbalance=50)[1] < accuracies("couplings", shift=0)[1] - 10
+
+
+def test_the_filter_does_a_clean_pool_no_harm():
+    plain, filtered = (accuracies("unrelated", unrelated_fraction=0, filter_unrelated=on)[0] for on in (False, True))
+    assert filtered > plain - 0.5
+
+
+def test_the_pool_helps_the_names_and_a_tiny_one_changes_little():
+    (alone, refined), (tiny_alone, tiny_refined) = accuracies("names"), accuracies("names", per_class=1)
+    assert refined > alone + 3
+    assert abs(tiny_refined - tiny_alone) < 10
+
+
+def test_chosen_labels_help_more_than_random_ones():
+    chosen, random = LESSONS["labels"]().curves.values()
+    assert chosen[3] > max(chosen[0] + 2, random[3])

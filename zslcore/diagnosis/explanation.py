@@ -19,6 +19,8 @@ from zslcore.tensors import group_means, unit
 if TYPE_CHECKING:
     import pandas as pd
 
+_BINS = 15
+
 
 def diagnose(run: Run) -> "Diagnosis":
     """Explain a run's mistakes on the unseen classes. It works on a saved run too.
@@ -75,7 +77,9 @@ class Diagnosis:
         answers = {step: answer + seen for step, answer in found.items()}
         if not model.uses_centres_:
             answers["scoring"] = answers.pop("projection")
-        return answers | ({"seen classes": run.predicted[scored]} if run.generalized else {})
+        if run.generalized:
+            answers["seen classes" if seen else "rejection"] = run.predicted[scored]
+        return answers
 
     @cached_property
     def losses(self) -> "pd.DataFrame":
@@ -206,6 +210,23 @@ class Diagnosis:
         table = pd.DataFrame({"attribute": self.run.record.attribute_names, "first": first, "second": second})
         table = table.assign(difference=first - second).query("difference != 0")
         return table.sort_values("difference", key=abs, ascending=False, kind="stable").head(top)
+
+    @cached_property
+    def reliability(self) -> "pd.DataFrame":
+        """For each of 15 bins of probability that has labelled samples: their mean probability, accuracy and number."""
+        import pandas as pd
+
+        self._need_labels()
+        run, scored = self.run, self.run.truth >= 0
+        table = pd.DataFrame({"probability": run.probabilities.astype(float), "accuracy": run.best[1] == run.truth})
+        bins = table[scored].groupby(np.searchsorted(np.linspace(0, 1, _BINS + 1)[1:-1], run.probabilities[scored]))
+        return bins.mean().assign(samples=bins.size()).reset_index(drop=True)
+
+    @property
+    def calibration_error(self) -> float:
+        """The expected calibration error: the mean gap between probability and accuracy, from 0 to 1."""
+        table = self.reliability
+        return float(np.average((table["probability"] - table["accuracy"]).abs(), weights=table["samples"]))
 
     @cached_property
     def margins(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from zslcore.diagnosis.steps import main_cause
+from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.experiments.result import Run
 from zslcore.experiments.spec import PEEKED
 from zslcore.methods import Remedy
@@ -22,6 +23,7 @@ _CAUSES = {
     "projection": "the projection: the final centres lie away from their classes' samples",
     "scoring": "the scoring: the method's scores favour the wrong classes",
     "seen classes": "the seen classes, which take samples of unseen ones",
+    "rejection": "rejection: samples of listed classes are answered with none of these",
 }
 _REASONS = {
     "features": "the features: its samples overlap those of {}, even around the real centres",
@@ -30,6 +32,7 @@ _REASONS = {
     "projection": "the projection: its centre misses its samples, which go to {}",
     "scoring": "the scoring: its samples score higher for {}",
     "seen classes": "the seen classes: its samples go to {}",
+    "rejection": "rejection: its samples are answered with {}",
 }
 
 
@@ -65,7 +68,7 @@ def of_class(run: Run, index: int, lost: Mapping[str, float], answers: Mapping[s
     if accuracy > 100 - 1e-6:
         return Finding("", f"Every sample of “{name}” is classified correctly.")
     cause = main_cause(lost)
-    rival = run.classes[np.bincount(answers[cause][answers[cause] != index]).argmax()]
+    rival = (NONE_OF_THESE, *run.classes)[np.bincount(1 + answers[cause][answers[cause] != index]).argmax()]
     reason = _REASONS[cause].format(f"“{rival}”")
     sentence = f"“{name}” scores {accuracy:.1f}. The main cause ({_size(lost, cause)}) is {reason}."
     return Finding(cause, sentence, *remedy(run, cause))
@@ -78,7 +81,7 @@ def _size(lost: Mapping[str, float], cause: str) -> str:
 
 def without_labels(run: Run, pull: np.ndarray) -> Finding:
     """Say what the answers alone suggest."""
-    start, unused = "There are no test labels, so the accuracy is unknown.", int((pull == 0).sum())
+    start, unused = _unknown_accuracy(run), int((pull == 0).sum())
     if unused:
         sign = f"{unused} of the {len(pull)} unseen classes got no sample: they are absent, or their centres miss."
     elif pull.max() >= HUB:
@@ -87,6 +90,12 @@ def without_labels(run: Run, pull: np.ndarray) -> Finding:
     else:
         return Finding("", f"{start} The answers are spread evenly over the unseen classes.")
     return Finding("", f"{start} {sign}", *(() if run.model.transductive else remedy(run, "projection")))
+
+
+def _unknown_accuracy(run: Run) -> str:
+    if run.predicted_accuracy is None:
+        return "There are no test labels, so the accuracy is unknown."
+    return f"There are no test labels; the probabilities predict an accuracy of {run.predicted_accuracy:.0f}."
 
 
 def remedy(run: Run, cause: str) -> tuple[str, dict[str, Any]]:
@@ -112,7 +121,8 @@ def _remedies(run: Run) -> list[Remedy]:
     found += run.model.remedies()
     why = "aligns the centres with the unlabelled samples themselves"
     found += [Remedy(cause, "method", "refine", why) for cause in _CAUSES if cause != "features"]
-    return [*found, Remedy("seen classes", "generalized", False, "is right only if the pool holds no seen class")]
+    found.append(Remedy("seen classes", "generalized", False, "is right only if the pool holds no seen class"))
+    return [*found, Remedy("rejection", "generalized", False, "is right only if every sample is of a listed class")]
 
 
 def _better_features(run: Run) -> list[Remedy]:

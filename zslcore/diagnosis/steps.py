@@ -14,6 +14,7 @@ STEPS = {
     "projection": "the method's final centres",
     "scoring": "the method's own scores",  # in place of the projection, for a method without centres
     "seen classes": "choosing among all classes",
+    "rejection": "allowing none of these",  # in place of the seen classes, where there are none
 }
 
 

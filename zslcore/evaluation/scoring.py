@@ -54,7 +54,12 @@ def top_probabilities(model: "Method", x: Tensor, generalized: bool, top: int = 
 
 
 def _top(scores: Tensor, top: int) -> tuple[Tensor, Tensor]:
-    return scores.max(1, keepdim=True) if top == 1 else scores.topk(min(top, scores.shape[1]))
+    """The first is always the answer, also where scores are tied, which ``topk`` orders in its own way."""
+    best = scores.max(1, keepdim=True)
+    if top == 1:
+        return best
+    classes = scores.scatter(1, best.indices, torch.inf).topk(min(top, scores.shape[1])).indices
+    return scores.gather(1, classes), classes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +77,25 @@ class Scored:
         return scores[:, 0], classes[:, 0]
 
     @cached_property
+    def rejected(self) -> np.ndarray:
+        """(m,) Whether a sample is blank or noise, or among all classes scores below the calibrated threshold."""
+        model = self.model
+        rejected = np.zeros(len(self.pool), bool) if model.noise_ is None else model.noise_.cpu().numpy()
+        if model.generalized_ and model.threshold_ is not None:
+            rejected = rejected | (self.best[0] < model.threshold_)
+        return rejected
+
+    @property
+    def rejects_labelled(self) -> bool:
+        """Whether a sample with a test label can get "none of these" too, which then is a mistake.
+
+        With seen classes, accuracy is that of the best class, as the field measures it. From names alone the test
+        labels only score, and the answers are the same with them and without.
+        """
+        return self.model.generalized_ and not self.model.n_seen_
+
+    @cached_property
     def accuracies(self) -> dict[str, float | None]:
         """``unseen_accuracy``, ``seen_accuracy`` and ``harmonic_mean`` in per cent; None where one does not apply."""
-        return metrics.accuracies(self.truth, self.best[1], self.model.n_seen_)
+        answers = np.where(self.rejected & self.rejects_labelled, -1, self.best[1])
+        return metrics.accuracies(self.truth, answers, self.model.n_seen_)

@@ -1,5 +1,6 @@
 """Describe a run, run it, sweep many, and save and open them."""
 
+from zslcore.experiments.labelling import simulate_labelling, suggest_labels
 from zslcore.experiments.result import Run, open_run
 from zslcore.experiments.running import baseline, rerun, run, run_spec, suggest_clusters
 from zslcore.experiments.spec import EXPERIMENT, Spec, declared
@@ -27,7 +28,9 @@ __all__ = [
     "run",
     "run_spec",
     "saved_runs",
+    "simulate_labelling",
     "suggest_clusters",
+    "suggest_labels",
     "sweep",
     "to_latex",
 ]

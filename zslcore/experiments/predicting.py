@@ -6,7 +6,7 @@ import numpy as np
 
 from zslcore.datasets import new_samples
 from zslcore.errors import ZslError
-from zslcore.evaluation.scoring import top_scores
+from zslcore.evaluation.scoring import top_probabilities, top_scores
 from zslcore.experiments.record import Record
 from zslcore.methods import Method
 from zslcore.progress import Progress
@@ -36,7 +36,9 @@ def classify_samples(
     )
     index = samples.index[np.array(found.rows) - 1] if isinstance(samples, pd.DataFrame) else None
     unnamed = np.arange(len(found.rows)) + 1 if index is None else index.tolist()
-    scores, classes = top_scores(model, model.transform(found.features), not only_unseen, top)
+    x = model.transform(found.features)
+    scores, classes = top_scores(model, x, not only_unseen, top)
+    probabilities, _ = top_probabilities(model, x, not only_unseen, top)
     guesses = np.array(record.classes)[classes]
     rejected = np.zeros(len(scores), bool)
     if not only_unseen and model.threshold_ is not None:
@@ -46,7 +48,9 @@ def classify_samples(
         "row": found.rows,
         **({"text": found.texts} if found.texts else {}),
         "predicted": np.where(rejected, NONE_OF_THESE, guesses[:, 0]),
+        "probability": probabilities[:, 0],
     }
     for rank in range(scores.shape[1]):
-        columns |= {f"guess_{rank + 1}": guesses[:, rank], f"score_{rank + 1}": scores[:, rank]}
+        for name, values in (("guess", guesses), ("probability", probabilities), ("score", scores)):
+            columns[f"{name}_{rank + 1}"] = values[:, rank]
     return pd.DataFrame(columns, index=index)

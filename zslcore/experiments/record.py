@@ -59,6 +59,13 @@ class Record:
         """Why the accuracy is no zero-shot estimate for new data, if it is not. Every figure and table shows this."""
         return caution(self.class_vectors, self.settings, self.n_labelled)
 
+    @property
+    def path(self) -> dict[str, Any]:
+        """The feature space, recipe and projection. Names in the samples' space are taken as they are."""
+        if self.same_space and not self.spec.kind.needs_seen:
+            return {"features": "l2", "recipe": self.settings["recipe"], "projection": None}
+        return {name: self.settings.get(name) for name in ("features", "recipe", "projection")}
+
     def summary(self, scores: Mapping[str, float | None]) -> dict[str, Any]:
         """Return the scores with everything that is needed to interpret them."""
         return {
@@ -66,7 +73,7 @@ class Record:
             "method": self.method,
             **scores,
             "validation_accuracy": self.validation_accuracy,
-            **{name: self.settings.get(name) for name in ("features", "recipe", "projection")},
+            **self.path,
             "split": self.split,
             "class_vectors": self.class_vectors,
             "treatment": self.treatment,
@@ -83,6 +90,8 @@ class Record:
     def describe(self, summary: Mapping[str, Any]) -> str:
         """Return a summary as a few lines of text."""
         scores = [f"{label} {summary[name]:.1f}" for name, label in _SCORES.items() if summary[name] is not None]
+        if not scores and summary["predicted_accuracy"] is not None:
+            scores = [f"no test labels; predicted accuracy {summary['predicted_accuracy']:.1f}"]
         origin = [f"{name} {summary[name]}" for name in ("features", "recipe", "projection", "split") if summary[name]]
         vectors = f"{self.class_vectors}, in the samples' space" if self.same_space else self.class_vectors
         lines = [

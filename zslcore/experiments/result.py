@@ -17,8 +17,8 @@ from zslcore.display import card
 from zslcore.errors import ZslError
 from zslcore.evaluation import metrics
 from zslcore.evaluation.calibration import calibrate
-from zslcore.evaluation.scoring import Scored, all_scores
-from zslcore.experiments import store
+from zslcore.evaluation.scoring import Scored, all_scores, top_probabilities
+from zslcore.experiments import extending, store
 from zslcore.experiments.predicting import NONE_OF_THESE, classify_samples
 from zslcore.experiments.record import Record
 from zslcore.methods import Method
@@ -91,15 +91,20 @@ class Run(Scored):
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        """(m,) Each pool sample's class. An unlabelled sample may get -1, "none of these".
+        """(m,) Each pool sample's class, or -1 for "none of these"."""
+        may_be_none = (self.roles == "unlabelled") | self.rejects_labelled
+        return np.where(self.rejected & may_be_none, -1, self.best[1])
 
-        It does if it is blank or noise, or if among all classes it scores below the calibrated threshold.
-        """
-        (score, index), model = self.best, self.model
-        rejected = np.zeros(len(index), bool) if model.noise_ is None else model.noise_.cpu().numpy()
-        if self.generalized and model.threshold_ is not None:
-            rejected = rejected | (score < model.threshold_)
-        return np.where((self.roles == "unlabelled") & rejected, -1, index)
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """(m,) The probability of each pool sample's likeliest class."""
+        return top_probabilities(self.model, self.pool, self.generalized, 1)[0][:, 0]
+
+    @property
+    def predicted_accuracy(self) -> float | None:
+        """The share of the samples that are given a class whose class should be right, in per cent."""
+        answered = self.probabilities[self.predicted >= 0]
+        return 100 * float(answered.mean()) if len(answered) else None
 
     @property
     def unseen_accuracy(self) -> float | None:
@@ -133,7 +138,8 @@ class Run(Scored):
 
     def summary(self) -> dict[str, Any]:
         """Return the scores and what produced them, as JSON values. ``zsl run --json`` prints this."""
-        return self.record.summary(self.accuracies | {"ausuc": self.curve.area if self.curve else None})
+        more = {"ausuc": self.curve.area if self.curve else None, "predicted_accuracy": self.predicted_accuracy}
+        return self.record.summary(self.accuracies | more)
 
     def per_class(self) -> "pd.DataFrame":
         """Return the role, sample count, prediction count and accuracy of each class that can be predicted."""
@@ -164,6 +170,7 @@ class Run(Scored):
         columns = {
             **self.identities(),
             "predicted": np.append(self.classes, NONE_OF_THESE)[self.predicted],
+            "probability": self.probabilities,
             "score": self.best[0],
             "class": np.append(self.classes, "")[self.truth],
             "role": self.roles,
@@ -202,7 +209,7 @@ class Run(Scored):
     def predict(
         self, samples: Any, *, only_unseen: bool = False, top: int = 3, progress: Progress | None = None, **reading: Any
     ) -> "pd.DataFrame":
-        """Classify new samples, and return each one's class and top guesses with their scores.
+        """Classify new samples, and return each one's class and top guesses with their probabilities.
 
         Parameters
         ----------
@@ -216,6 +223,25 @@ class Run(Scored):
         """
         model = self.model if only_unseen else self.calibrated(progress)
         return classify_samples(model, self.record, samples, only_unseen, top, progress, **reading)
+
+    def with_class(
+        self, name: str, vector: Any = None, *, description: str = "", samples: Any = None, **reading: Any
+    ) -> "Run":
+        """Return the run with one more unseen class. This needs no dataset, so it works on a saved run.
+
+        Parameters
+        ----------
+        vector
+            The class's attributes, in order or by name. Without it, the name and any ``description`` are encoded as
+            the other classes were; or, if those are not encoded names, the class is known by its samples alone.
+        samples, **reading
+            Labelled samples of the class, as ``predict`` takes them.
+        """
+        return extending.with_class(self, name, vector, description, samples, **reading)
+
+    def unlisted(self) -> np.ndarray:
+        """Return the pool positions of a cluster that fits no listed class; none if there is no such cluster."""
+        return self.model.unlisted(self.pool)
 
     def save(self, path: AnyPath | None = None, progress: Progress | None = None) -> Path:
         """Write the run to a file, by default a new one among the app's saved runs, and return its path."""

@@ -23,7 +23,7 @@ EXPERIMENT = (
     Setting(
         "generalized",
         "Among all classes",
-        "Classify among seen and unseen classes; by default, only if the pool has unlabelled samples.",
+        "Any class, or none, can be the answer; by default, only if the pool has unlabelled samples.",
         None,
         bool,
     ),
@@ -145,5 +145,6 @@ class Spec:
         """Return the task and its answers, for a dataset that ``split`` returned."""
         generalized = self.settings["generalized"]
         if generalized is None:
-            generalized = bool((dataset.labels[dataset.test] < 0).any())
+            strangers = self.settings["unrelated_fraction"] > 0 and "seen" not in dataset.roles
+            generalized = strangers or bool((dataset.labels[dataset.test] < 0).any())
         return make_task(dataset, generalized, self.settings["unrelated_fraction"])

@@ -18,6 +18,7 @@ from zslcore.datasets.files import AnyPath, existing, hidden, reading
 from zslcore.datasets.readers.archives import check_zip
 from zslcore.datasets.readers.arrays import read_numpy
 from zslcore.errors import ZslError
+from zslcore.evaluation.probabilities import set_temperature
 from zslcore.evaluation.scoring import all_scores
 from zslcore.experiments import state
 from zslcore.experiments.record import Record
@@ -131,7 +132,10 @@ def read(path: AnyPath, device: str) -> tuple[Record, Method, state.Arrays]:
             arrays["texts"] = np.array([str(text) for text in json.loads(arrays["texts"].tobytes())], dtype=object)
         record = _record(header)
         values = state.of_format_1(arrays) if header["format"] == 1 else header["model"]
-        return record, state.restore(record.spec.model(device), values, arrays), arrays
+        model = state.restore(record.spec.model(device), values, arrays)
+        if header["format"] == 1:  # which had no probabilities
+            set_temperature(model, torch.tensor(arrays["pool"], device=model.device))
+        return record, model, arrays
 
 
 @dataclass(frozen=True)

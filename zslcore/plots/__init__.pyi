@@ -15,6 +15,8 @@ from .diagnostics import separating_attributes as separating_attributes
 from .faithfulness import fidelity as fidelity
 from .faithfulness import length_correlation as length_correlation
 from .faithfulness import neighbour_agreement as neighbour_agreement
+from .labelling import answers_map as answers_map
+from .labelling import labelling_curves as labelling_curves
 from .maps import SampleMap as SampleMap
 from .maps import sample_map as sample_map
 from .plane import class_plane as class_plane

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 RANKINGS = {"accuracy": "Accuracy, %", "shift": "Shift", "pull": "Fair shares"}
 _CAUSES = {
     step: (theme.colour(tint), pattern)
-    for step, tint, pattern in zip(STEPS, (0, 1, 4, 7, 7, 6), ("", "/", ".", "\\", "\\", "x"), strict=True)
+    for step, tint, pattern in zip(STEPS, (0, 1, 4, 7, 7, 6, 6), ("", "/", ".", "\\", "\\", "x", "x"), strict=True)
 }
 _OTHER_ANSWERS = 10  # columns of the confusion matrix for classes that have no row
 _FEW = 24  # beyond this many classes, names are set small

@@ -26,11 +26,13 @@ def lesson_figures(name: str, outcome: Outcome, height: int = 420) -> dict[str, 
         return {caption: _matched(each, height) for caption, each in captions.items()}
     if name == "phantoms":
         drawn = {"Unseen classes and their phantoms": structure.phantom_graph(run, height=height)}
+    elif name == "labels":
+        drawn = {}
     elif name == "unrelated":
         drawn = {"What each letter's cluster holds": _contents(run, height)}
     else:
         drawn = {caption: _mapped(each, height) for caption, each in captions.items()}
-    return drawn | ({"Accuracy": _curves(name, outcome, run, height)} if outcome.curves else {})
+    return drawn | ({"Accuracy": _curves(name, outcome, height)} if outcome.curves else {})
 
 
 def _mapped(run: Run, height: int) -> go.Figure:
@@ -103,7 +105,7 @@ def _contents(run: Run, height: int) -> go.Figure:
     return theme.figure(bars, height, barmode="stack", dragmode=False, legend={"traceorder": "normal"}, **axes)
 
 
-def _curves(name: str, outcome: Outcome, run: Run, height: int) -> go.Figure:
+def _curves(name: str, outcome: Outcome, height: int) -> go.Figure:
     control = LESSONS[name].controls[0]
     traces = [
         go.Scatter(x=list(curve), y=list(curve.values()), name=title, mode="lines+markers").update(
@@ -112,7 +114,8 @@ def _curves(name: str, outcome: Outcome, run: Run, height: int) -> go.Figure:
         for number, (title, curve) in enumerate(outcome.curves.items())
     ]
     ring = {"symbol": "circle-open", "size": 20, "color": theme.BAD, "line": {"width": 2}}
-    here = {"x": [run.settings[control.name]], "y": [run.unseen_accuracy], "marker": ring, "mode": "markers"}
+    assert outcome.here is not None
+    here = {"x": [outcome.here[0]], "y": [outcome.here[1]], "marker": ring, "mode": "markers"}
     title = f"{control.label} {control.symbol}".replace("R_n", "R<sub>n</sub>")
     axes = {"xaxis": {"title": title}, "yaxis": {"title": "Unseen accuracy, %"}}
     return theme.figure([*traces, go.Scatter(here, name="Your setting")], height, dragmode=False, **axes)

@@ -1,6 +1,7 @@
 """A folder for each browser, which holds its uploads and, in a classroom, its datasets and runs."""
 
 import asyncio
+import hashlib
 import secrets
 import threading
 import time
@@ -41,12 +42,21 @@ def classroom() -> bool:
     return st.get_option("server.address") not in _LOOPBACK
 
 
-def scratch() -> Path:
-    """Return this browser's own folder. In a classroom it outlasts a reload."""
+def _name() -> str:
     if "visit" not in st.session_state:
         cookie = st.context.cookies.get(_COOKIE) if classroom() else None
         st.session_state.visit = cookie or secrets.token_hex()
-    name = st.session_state.visit
+    return str(st.session_state.visit)
+
+
+def owner() -> str:
+    """Return a folder name for what a visitor keeps beyond a restart: one for the machine's owner, or one a browser."""
+    return f"visitor-{hashlib.sha256(_name().encode()).hexdigest()[:32]}" if classroom() else "own"
+
+
+def scratch() -> Path:
+    """Return this browser's own folder. In a classroom it outlasts a reload."""
+    name = _name()
     with _lock:
         if name not in _visits:
             _visits[name] = _Visit(TemporaryDirectory(prefix="zsl-visit-", ignore_cleanup_errors=True))
