@@ -11,6 +11,7 @@ VIEWS = {
     "overview": ("Overview", diagnosing.overview),
     "class": ("One class", diagnosing.one_class),
     "confusion": ("Confusion", diagnosing.confusion),
+    "probabilities": ("Probabilities", diagnosing.probabilities),
     "what-if": ("What if", editing.view),
     "blind": ("Without labels", diagnosing.without_labels),
 }

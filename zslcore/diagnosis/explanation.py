@@ -129,7 +129,7 @@ class Diagnosis:
     def shift(self) -> np.ndarray:
         """(U,) The distance from each unseen centre, at unit length, to its real centre; NaN without either."""
         seen = self.run.n_seen
-        distance = (unit(self.run.model.centres_) - self.run.real_centres).norm(dim=1).cpu().numpy()
+        distance = (self.run.centres - self.run.real_centres).norm(dim=1).cpu().numpy()
         return np.where(self.counts.any(1) & self.run.model.uses_centres_, distance, np.nan)[seen:]
 
     @cached_property
@@ -187,7 +187,7 @@ class Diagnosis:
         vectors = unit(torch.tensor(run.class_vectors))
         cosines = {"vector": vectors[others] @ vectors[index]}
         if self.counts[index].any():
-            centres = unit(run.model.centres_) if run.n_seen else run.real_centres
+            centres = run.centres if run.n_seen else run.real_centres
             cosines["samples"] = centres[others] @ run.real_centres[index]
         columns: dict[str, list[str] | list[float]] = {}
         for by, cosine in cosines.items():

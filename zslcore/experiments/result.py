@@ -131,10 +131,28 @@ class Run(Scored):
         )
 
     @cached_property
+    def _offset(self) -> Tensor | None:
+        """(d,) What all samples and names have in common, if the method has not taken that away itself."""
+        probe = self.model.centres_
+        return probe.mean(0) if self.record.same_space and self.model.as_scored(probe) is probe else None
+
+    @cached_property
+    def points(self) -> Tensor:
+        """(m, d) The pool as distances to ``centres`` are measured: with names, without the samples' common offset."""
+        if not self.record.same_space:
+            return self.pool
+        return self.model.as_scored(self.pool) if self._offset is None else unit(self.pool - self._offset)
+
+    @cached_property
+    def centres(self) -> Tensor:
+        """(S + U, d) The method's centres among ``points``, at unit length; for a linear classifier, its direction."""
+        return unit(self.model.centres_ if self._offset is None else self.model.centres_ - self._offset)
+
+    @cached_property
     def real_centres(self) -> Tensor:
         """(S + U, d) The unit mean of each class's pool samples, from the test labels; zero for a class without any."""
         groups = torch.as_tensor(self.truth + 1, device=self.pool.device)
-        return unit(group_means(self.pool, groups, len(self.classes) + 1)[1:])
+        return unit(group_means(self.points, groups, len(self.classes) + 1)[1:])
 
     def summary(self) -> dict[str, Any]:
         """Return the scores and what produced them, as JSON values. ``zsl run --json`` prints this."""

@@ -145,6 +145,8 @@ class Method(Estimator):
     needs_seen: ClassVar[bool] = True
     needs_same_space: ClassVar[bool] = False
     uses_labels: ClassVar[bool] = False
+    #: The settings that have no effect where the class vectors lie in the samples' space.
+    idle_in_one_space: ClassVar[tuple[str, ...]] = ()
     settings: ClassVar[tuple[Setting, ...]] = ()
     loss_names: ClassVar[tuple[str, ...]] = ()
     shows: ClassVar[tuple[str, ...]] = ()

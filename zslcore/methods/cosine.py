@@ -4,7 +4,7 @@ It needs class vectors in the samples' space, as an encoder of images and texts,
 """
 
 import copy
-from typing import Self
+from typing import ClassVar, Self
 
 from torch import Tensor
 
@@ -30,6 +30,14 @@ class FromNames(Method, isolated=False):
     """
 
     needs_seen = False
+    idle_in_one_space: ClassVar[tuple[str, ...]] = (
+        "features",
+        "feature_units",
+        "attribute_units",
+        "dimensions",
+        "shrinkage",
+        "filter_rule",
+    )
 
     origin_: Tensor | None = None
     damped_: Tensor

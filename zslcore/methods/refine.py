@@ -29,6 +29,7 @@ class Refine(FromNames, isolated=False):
     title = "Refine"
     transductive = True
     uses_labels = True
+    idle_in_one_space = (*FromNames.idle_in_one_space, "neighbors", "ridge", "rematch")
     loss_names = ("mixture loss",)
     settings = (
         Setting(

@@ -11,6 +11,7 @@ from .diagnostics import confusion_matrix as confusion_matrix
 from .diagnostics import lost_accuracy as lost_accuracy
 from .diagnostics import margin_histogram as margin_histogram
 from .diagnostics import ranked_classes as ranked_classes
+from .diagnostics import reliability as reliability
 from .diagnostics import separating_attributes as separating_attributes
 from .faithfulness import fidelity as fidelity
 from .faithfulness import length_correlation as length_correlation

@@ -11,7 +11,7 @@ from zslcore.evaluation.metrics import class_accuracies
 from zslcore.experiments import Run
 from zslcore.plots import theme
 from zslcore.plots.maps import SampleMap
-from zslcore.tensors import slices, unit
+from zslcore.tensors import slices
 
 
 def centre_title(run: Run, before: bool = False) -> str:
@@ -61,7 +61,7 @@ class Matching:
         if clusters is None or coupling is None:
             return None
 
-        members = _members(run.pool, clusters)
+        members = _members(run.points, clusters)
         if kept is not None:
             members = np.where(kept.cpu().numpy(), members, -1)
         width = len(run.classes) + 1
@@ -123,16 +123,11 @@ class Centres:
     real: np.ndarray
     shift: np.ndarray
 
-    @staticmethod
-    def directions(run: Run) -> Tensor:
-        """(S + U, d) The method's centres at unit length; for a linear classifier, its direction."""
-        return unit(run.model.centres_)
-
     @classmethod
     def of(cls, run: Run, chart: SampleMap) -> "Centres":
         """Place a run's centres."""
-        classes = np.arange(run.n_seen, len(run.classes))
-        synthetic, real = cls.directions(run)[run.n_seen :], run.real_centres[run.n_seen :]
+        classes, chart = np.arange(run.n_seen, len(run.classes)), chart.for_run(run)
+        synthetic, real = run.centres[run.n_seen :], run.real_centres[run.n_seen :]
         known = np.isin(classes, chart.classes)
         shift = np.where(known, (synthetic - real).norm(dim=1).cpu().numpy(), np.nan)
         return cls(classes, known, chart.place(synthetic, classes), chart.place_real(real, classes), shift)
@@ -149,7 +144,7 @@ class Centres:
         for u in np.flatnonzero(self.known).tolist():
             texts[u] += f"<br>{self.shift[u]:.2f} from its real centre<br>accuracy {accuracy[self.classes[u]]:.0f}%"
         if run.model.clusters_ is not None:
-            near, index = torch.cdist(self.directions(run)[run.n_seen :], run.model.clusters_).min(1)
+            near, index = torch.cdist(run.centres[run.n_seen :], run.model.clusters_).min(1)
             for u, (distance, k) in enumerate(zip(near.tolist(), index.tolist(), strict=True)):
                 texts[u] += f"<br>{distance:.2f} from the nearest cluster, {k + 1}"
         return texts

@@ -27,7 +27,7 @@ def shared_maps(pair: Comparison, kind: str | SampleMap = "pca") -> tuple[Sample
         return chart, sample_map(second, chart.kind)
     if first.record.pool_key == second.record.pool_key:
         return chart, chart
-    return chart, chart.in_space(second.pool)
+    return chart, chart.in_space(second.points)
 
 
 def compared_map(run: Run, chart: SampleMap, colour: str | None = None, height: int = 440) -> go.Figure:
@@ -103,5 +103,5 @@ def coordinates(run: Run, chart: SampleMap) -> "pd.DataFrame":
         rows("real centre", centres.real[centres.known], **{"class": names[centres.classes[centres.known]]}),
     ]
     if (matching := Matching.of(run)) is not None:
-        parts.append(rows("cluster centre", matching.places(chart)))
+        parts.append(rows("cluster centre", matching.places(chart.for_run(run))))
     return pd.concat(parts, ignore_index=True).assign(map=chart.kind, class_vectors=run.record.class_vectors)

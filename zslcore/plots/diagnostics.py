@@ -157,6 +157,25 @@ def margin_histogram(diagnosis: Diagnosis, height: int = 220) -> go.Figure:
     return marked(theme.figure([bars], height, bargap=0.08, margin={"t": 8}, **titles), diagnosis.run)
 
 
+def reliability(diagnosis: Diagnosis, height: int = 460) -> go.Figure:
+    """Draw the share of right answers against their probability. A mark's area is its number of samples."""
+    table = diagnosis.reliability
+    hover = [
+        f"{row.samples:,} samples<br>probability {row.probability:.0%}<br>{row.accuracy:.0%} right"
+        for row in table.itertuples()
+    ]
+    marker = {"size": 5 + 25 * np.sqrt(table["samples"] / table["samples"].max()), "color": theme.ACCENT}
+    exact = go.Scatter(x=[0, 100], y=[0, 100], name="Exact probabilities", mode="lines", hoverinfo="skip")
+    curve = go.Scatter(
+        x=100 * table["probability"], y=100 * table["accuracy"], name=theme.escape(diagnosis.run.model.title)
+    )
+    exact.update(line={"color": theme.MUTED, "dash": "dot"})
+    curve.update(mode="lines+markers", marker=marker, line_color=theme.ACCENT, hovertext=hover, hoverinfo="text")
+    axis = {"range": [-3, 105], "showgrid": True, "zeroline": False}
+    axes = {"xaxis": axis | {"title": "Probability of the answer, %"}, "yaxis": axis | {"title": "Right answers, %"}}
+    return marked(theme.figure([exact, curve], height, dragmode=False, **axes), diagnosis.run)
+
+
 def agreement_matrix(table: "pd.DataFrame", height: int = 220) -> go.Figure:
     """Draw the table that ``diagnosis.agreement`` returns."""
     names = [theme.escape(name) for name in table]

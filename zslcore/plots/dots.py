@@ -5,7 +5,6 @@ import numpy as np
 from zslcore.experiments import Run
 from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.plots import theme
-from zslcore.plots.centres import Centres
 from zslcore.plots.maps import SampleMap
 from zslcore.plots.marks import Trace, key, markers
 
@@ -33,7 +32,7 @@ def hover(run: Run, positions: np.ndarray) -> list[str]:
     truth, predicted = run.truth[positions], run.predicted[positions]
     titles = np.array([*(theme.escape(name) for name in run.classes), NONE_OF_THESE])
     known = np.where(truth >= 0, titles[truth], run.roles[positions])
-    distances = (run.pool[positions.tolist()] - Centres.directions(run)[predicted]).norm(dim=1).tolist()
+    distances = (run.points[positions.tolist()] - run.centres[predicted]).norm(dim=1).tolist()
     texts = []
     for name, guess, distance in zip(known.tolist(), titles[predicted].tolist(), distances, strict=True):
         away = "" if guess == NONE_OF_THESE else f", {distance:.2f} away"

@@ -36,7 +36,7 @@ def neighbour_agreement(chart: SampleMap, *runs: Run) -> float | None:
     same = []
     for run in runs:
         truth, count = run.truth[chart.shown], min(NEIGHBOURS, len(chart.shown))
-        true = (Centres.directions(run)[run.n_seen :].cpu() @ chart.samples.T).topk(count).indices.numpy()
+        true = (run.centres[run.n_seen :].cpu() @ chart.for_run(run).samples.T).topk(count).indices.numpy()
         drawn = cdist(Centres.of(run, chart).synthetic, chart.points).argsort(1)[:, :count]
         same.append(commonest(truth[true])[0] == commonest(truth[drawn])[0])
     return float(np.concatenate(same).mean())

@@ -88,6 +88,10 @@ class SampleMap:
         x, groups = pool[self.shown.tolist()].cpu(), self.territories.groups
         return replace(self, territories=replace(self.territories, samples=x, landmarks=_means(x, groups)), linear=None)
 
+    def for_run(self, run: Run) -> "SampleMap":
+        """Return this map as a run on its pool measures distances. With names, each run has its own way."""
+        return self.in_space(run.points) if run.record.same_space else self
+
     def _groups(self, classes: np.ndarray) -> np.ndarray:
         return np.where(np.isin(classes, self.classes), np.searchsorted(self.classes, classes), -1)
 

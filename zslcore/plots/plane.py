@@ -1,7 +1,8 @@
 """An exact view of one class: the plane through its real centre, its synthetic centre and its worst rival's centre.
 
 Which of two classes wins a sample depends only on its position along the line between their centres. That line is the
-horizontal axis, so the boundary is upright and every sample is drawn on the side on which it truly lies.
+horizontal axis, so the boundary is upright and every sample is drawn on the side on which it truly lies. Where a
+classifier is more than its centre, the axis joins the two classifiers, and the centres lie a little off the plane.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from zslcore.errors import ZslError
 from zslcore.evaluation.scoring import all_scores
 from zslcore.experiments import Run
 from zslcore.plots import dots, theme
-from zslcore.plots.centres import Centres, centre_title
+from zslcore.plots.centres import centre_title
 from zslcore.plots.marks import Trace, handle, markers
 from zslcore.plots.origin import marked
 from zslcore.tensors import unit
@@ -65,13 +66,14 @@ class Plane:
             raise ZslError("This run has only one class to choose, so there is no rival; use the 2D view.")
         own, model = run.classes.index(name), run.model
         classes = run.truth if (run.truth == own).any() else run.predicted
-        mine, directions = np.flatnonzero(classes == own), Centres.directions(run)
+        mine, directions = np.flatnonzero(classes == own), unit(model.centres_)
         rival = _rival(run, own, mine[:_MOST_SAMPLES])
         shown = np.concatenate([mine[:_MOST_SAMPLES], np.flatnonzero(classes == rival)[:_MOST_SAMPLES]])
-        real = unit(run.pool[mine].mean(0)) if len(mine) else directions[own]
+        real = unit(model.as_scored(run.pool[mine]).mean(0)) if len(mine) else directions[own]
 
         origin = (directions[own] + directions[rival]) / 2
-        across = unit(model.centres_[rival] - model.centres_[own])
+        classifiers = model._classifiers()
+        across = unit(classifiers[rival] - classifiers[own])
         up = unit(real - origin - (real - origin) @ across * across)
         axes = torch.stack([across, up], dim=1)
         points = ((model.as_scored(run.pool[shown]) - origin) @ axes).cpu().numpy()
@@ -90,7 +92,7 @@ def _rival(run: Run, own: int, samples: np.ndarray) -> int:
     mistakes = answers[(answers != own) & (answers >= 0)]
     if len(mistakes):
         return int(np.bincount(mistakes).argmax())
-    x = run.pool[samples] if len(samples) else Centres.directions(run)[[own]]
+    x = run.pool[samples] if len(samples) else unit(run.model.centres_)[[own]]
     scores = all_scores(run.model, x, run.generalized).mean(0)
     scores[own] = -torch.inf
     return int(scores.argmax())
@@ -146,7 +148,7 @@ def _tints(run: Run, plane: Plane) -> tuple[str, str]:
 
 def _centres(run: Run, plane: Plane) -> list[Trace]:
     pair, tints = [plane.own, plane.rival], _tints(run, plane)
-    directions, outline = Centres.directions(run)[pair], {"color": theme.OUTLINE, "width": 1.2}
+    directions, outline = unit(run.model.centres_)[pair], {"color": theme.OUTLINE, "width": 1.2}
     names = [theme.escape(words(run.classes[c]), _LETTERS) for c in pair]
     mean = "Real centre" if (run.truth == plane.own).any() else "Mean of its samples"
     distances = (directions - plane.real).norm(dim=1).tolist()

@@ -87,6 +87,7 @@ def described(
     if focus is not None and focus not in run.classes:
         raise ZslError(f"This run has no class {focus!r}.")
     chosen = None if focus is None else run.classes.index(focus)
+    chart = chart.for_run(run)
     centres, matching = Centres.of(run, chart), Matching.of(run)
     in_focus = np.full(len(centres.classes), True) if chosen is None else centres.classes == chosen
     lines = centres.known & in_focus

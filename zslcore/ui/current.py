@@ -10,6 +10,7 @@ import streamlit as st
 from zslcore import experiments
 from zslcore.datasets import ChoiceNeeded, Dataset, load
 from zslcore.datasets.readers.store import stamp
+from zslcore.datasets.task import Task
 from zslcore.errors import ZslError
 from zslcore.experiments import Run, Spec, declared
 from zslcore.experiments.spec import PEEKED
@@ -104,17 +105,28 @@ def dataset() -> Dataset:
     st.stop()
 
 
-def objections(data: Dataset) -> dict[str, str]:
-    """Return, for each method that cannot run on a dataset, the sentence that says why."""
-    held = st.session_state.get("objections")
-    if held is None or held[0] != data.fingerprint:
+def _plain_task(data: Dataset) -> Task | None:
+    """Return the task that a dataset sets by default, which is made once; None if the run will say what is wrong."""
+    held = st.session_state.get("task")
+    if held is None or held[0] is not data:
         try:
             task = Spec.of({}, "refine", {}).task(data)[0]
         except ZslError:
-            return {}  # no method can run, and the run says why
-        reasons = {name: reason for name, kind in METHODS.items() if (reason := kind.objection(task))}
-        held = st.session_state.objections = (data.fingerprint, reasons)
+            task = None
+        held = st.session_state.task = (data, task)
     return held[1]
+
+
+def objections(data: Dataset) -> dict[str, str]:
+    """Return, for each method that cannot run on a dataset, the sentence that says why."""
+    task = _plain_task(data)
+    return {name: reason for name, kind in METHODS.items() if task and (reason := kind.objection(task))}
+
+
+def same_space(data: Dataset) -> bool:
+    """Say whether a dataset's class vectors lie in its samples' space."""
+    task = _plain_task(data)
+    return task is not None and task.same_space
 
 
 def run(data: Dataset) -> Run | None:

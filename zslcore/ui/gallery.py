@@ -1,4 +1,4 @@
-"""Samples shown as cards: a thumbnail or text, where the dataset has one, and the top guesses."""
+"""Samples shown as cards: a thumbnail or text, where the dataset has one, and the likeliest classes."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from PIL import Image
 
 from zslcore.datasets import thumbnail
 from zslcore.datasets.names import words
-from zslcore.evaluation.scoring import top_scores
+from zslcore.evaluation.scoring import top_probabilities
 from zslcore.experiments import Run
 from zslcore.experiments.predicting import NONE_OF_THESE
 from zslcore.plots import theme
@@ -56,7 +56,7 @@ def card(
 ) -> str:
     """Return one card's HTML. ``sample`` says which sample its picture or text is. All text is escaped."""
     parts = [_shown(content, sample or title), f"<b>{escape(title)}</b>", f"<small>{escape(sample)}</small>"]
-    parts += [f"<div><span>{escape(words(name))}</span><span>{score:.2f}</span></div>" for name, score in guesses]
+    parts += [f"<div><span>{escape(words(name))}</span><span>{chance:.0%}</span></div>" for name, chance in guesses]
     return f'<div class="zsl-card" style="border-top-color: {tint}">{"".join(parts)}</div>'
 
 
@@ -83,8 +83,8 @@ def portrait(run: Run, position: int) -> None:
 
 
 def _guesses(run: Run, positions: np.ndarray) -> list[list[tuple[str, float]]]:
-    """Return each sample's likeliest classes. Among equals, its answer comes first."""
-    values, classes = top_scores(run.model, run.pool[positions], run.generalized, _GUESSES)
+    """Return each sample's likeliest classes with their probabilities. Among equals, its answer comes first."""
+    values, classes = top_probabilities(run.model, run.pool[positions], run.generalized, _GUESSES)
     guesses = []
     for answer, row, numbers in zip(run.best[1][positions].tolist(), values.tolist(), classes.tolist(), strict=True):
         ranked = [answer, *(number for number in numbers if number != answer)]

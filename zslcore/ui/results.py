@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from zslcore.datasets import to_csv
-from zslcore.experiments import to_latex
+from zslcore.experiments import Run, to_latex
 from zslcore.experiments.tables.layout import Layout
 from zslcore.experiments.tables.text import as_html
 from zslcore.outputs import FIGURE_SUFFIXES
@@ -36,6 +36,13 @@ def clickable(drawn: go.Figure, key: str, on_click: Callable[[Any], object], alt
             on_click(points[0].data)
 
     figures.figure(drawn, key, alt=alt, on_select=selected)
+
+
+def predicted_accuracy(run: Run) -> None:
+    """Draw the accuracy that a run's probabilities predict, if it has any samples."""
+    if run.predicted_accuracy is not None:
+        about = "The mean probability of the answers. It reads no test label, and is only an estimate."
+        st.metric("Predicted accuracy", f"≈ {run.predicted_accuracy:.0f}%", help=about, width="content")
 
 
 def table(frame: "pd.DataFrame", alt: str, formats: Mapping[str, str] | None = None, **more: Any) -> Any:

@@ -57,6 +57,8 @@ def _settings(data: Dataset, hide: Collection[str]) -> None:
     values = current.spec().settings
     if "unrelated" not in data.roles and not values["unrelated_fraction"]:
         hide = {*hide, "unrelated_fraction"}
+    if current.same_space(data):
+        hide = {*hide, *METHODS[name].idle_in_one_space}
 
     def shown(settings: tuple[Setting, ...]) -> list[Setting]:
         return [_with_stops(s, data) for s in settings if s.applies(values) and s.name not in hide]

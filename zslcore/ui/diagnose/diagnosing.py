@@ -154,6 +154,31 @@ def confusion(diagnosis: Diagnosis) -> None:
             _separating(diagnosis, name, other)
 
 
+def probabilities(diagnosis: Diagnosis) -> None:
+    """Show whether the run's probabilities can be believed."""
+    run, (left, right) = diagnosis.run, st.columns([3, 2], gap="medium")
+    with left:
+        drawn = plots.reliability(diagnosis)
+        widgets.figure(drawn, "reliability", alt="The share of right answers against their probability")
+    with right:
+        table = diagnosis.reliability
+        with st.container(horizontal=True, gap="medium"):
+            results.predicted_accuracy(run)
+            right_share = np.average(table["accuracy"], weights=table["samples"])
+            about = "The share of the labelled samples whose answer is right. Large classes count for more here."
+            st.metric("Right answers", f"{right_share:.0%}", help=about, width="content")
+            about = (
+                "The mean gap between the curve and the diagonal, over the samples. At 0 the probabilities are exact."
+            )
+            st.metric("Calibration error", f"{diagnosis.calibration_error:.3f}", help=about, width="content")
+        st.markdown(
+            "Each mark holds the samples whose answers have about the same probability, and its area is their number. "
+            "Below the diagonal the method is too sure, and above it too modest. "
+            "The probabilities were set without test labels."
+        )
+        results.figure_downloads(drawn, "reliability")
+
+
 def without_labels(diagnosis: Diagnosis) -> None:
     """Show what can be known without test labels."""
     run = diagnosis.run
@@ -163,6 +188,7 @@ def without_labels(diagnosis: Diagnosis) -> None:
         trying.finding(diagnosis.finding(), run, "run")
     left, right = st.columns(2, gap="medium")
     with left:
+        results.predicted_accuracy(run)
         about = "How many samples each class is given, how clearly, and the size of the cluster that it is matched to."
         st.subheader("Classes, least sure first", anchor=False, help=about)
         results.table(diagnosis.blind, "What is known of each class without labels", _FORMATS, height=280)

@@ -8,7 +8,7 @@ import streamlit as st
 from zslcore.experiments import Run
 from zslcore.plots.dots import colourings
 from zslcore.plots.maps import stratified
-from zslcore.ui import baselines, jobs
+from zslcore.ui import baselines, jobs, results
 from zslcore.ui.text import escape
 
 _MOST_RESCORED = 10_000  # samples that are classified again at every snapshot
@@ -45,9 +45,14 @@ def scores(view: View) -> None:
     run, record = view.run, view.run.record
     with st.container(horizontal=True, gap="small" if run.generalized else "medium"):
         if run.unseen_accuracy is None:
-            about = "Without test labels there is no accuracy."
-            st.metric("Samples classified", f"{len(run.pool):,}", help=about, width="content")
-            st.metric("Classes predicted", len(np.unique(run.predicted[run.predicted >= 0])), width="content")
+            results.predicted_accuracy(run)
+            st.metric("Samples", f"{len(run.pool):,}", width="content")
+            st.metric(
+                "Classes",
+                len(np.unique(run.predicted[run.predicted >= 0])),
+                help="Those that got a sample.",
+                width="content",
+            )
         else:
             about = "The mean of the unseen classes' accuracies."
             label = "Unseen accuracy" if run.harmonic_mean is None else "Unseen"
