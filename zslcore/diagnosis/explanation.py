@@ -253,7 +253,8 @@ class Diagnosis:
             rivals = unit(model.centres_[:seen]) if run.generalized else model.clusters_[:0]
             member = (kept @ torch.cat([model.clusters_, rivals]).T).argmax(1)
             sizes = torch.bincount(member, minlength=len(model.clusters_))[: len(model.clusters_)]
-            table["cluster size"] = sizes[model.coupling_.argmax(1)].cpu().numpy()
+            has_cluster = model.coupling_.any(1)
+            table["cluster size"] = torch.where(has_cluster, sizes[model.coupling_.argmax(1)], 0).cpu().numpy()
         return table.sort_values("margin", na_position="first").reset_index(drop=True)
 
     def report(self, name: str | None = None, top: int = 10) -> str:

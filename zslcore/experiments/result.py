@@ -317,7 +317,9 @@ def _check_whole(run: Run, arrays: Mapping[str, np.ndarray]) -> None:
             raise ValueError(f"its {name} has the shape {arrays[name].shape}, not {shape}")
     if not 0 <= run.n_seen < count or not np.isin(run.truth, np.arange(-1, count)).all():
         raise ValueError("its classes do not fit its labels")
-    trial = all_scores(model, model.transform(np.ones((1, model.n_features_in_))), generalized=True)
+    sample = np.ones((1, model.n_features_in_))
+    model.is_noise(sample)
+    trial = all_scores(model, model.transform(sample), generalized=True)
     if trial.shape != (1, count) or trial.isnan().any() or np.isnan(model.threshold_ or 0):
         raise ValueError("its model gives no scores")
     run.per_class()
