@@ -24,7 +24,7 @@ $(BIN)/python:
 ifeq ($(TORCH_INDEX),)
 	@echo "Installing into .venv. On Linux, PyTorch with CUDA is a download of about 3 GB; docs/install.md has a smaller route."
 else
-	$(BIN)/python -m pip install --index-url '$(TORCH_INDEX)' -c requirements.txt torch
+	$(BIN)/python -m pip install --no-deps --index-url '$(TORCH_INDEX)' -c requirements.txt torch
 endif
 	$(BIN)/python -m pip install -r $< -e .
 	touch $@
