@@ -143,6 +143,15 @@ def test_where_validation_is_impossible_a_sweep_says_so_and_chooses_nothing():
     assert "Nothing was chosen" in str(result) and "there are 3" in " ".join(str(result).split())
 
 
+def test_a_dataset_of_names_alone_has_no_validation_no_splits_and_only_the_methods_that_fit():
+    result = zslcore.sweep("messages", "cosine")
+    assert result.best is None and "Nothing was chosen on messages" in str(result)
+    with pytest.raises(ZslError, match="no other class splits"):
+        zslcore.sweep("messages", "cosine", class_splits=2)
+    offered = zslcore.EXPERIMENTS["methods"].vary(zslcore.load("messages"))["method"]
+    assert "cosine" in offered and "eszsl" not in offered
+
+
 def test_validation_does_not_choose_the_easier_test():
     result = zslcore.sweep(DATA, "sae", {"generalized": [False, True]})
     assert result.best is None and "generalized changes the test itself" in str(result)

@@ -33,7 +33,8 @@ def of_sweep(sweep: "Sweep", titles: bool = True) -> Layout:
 
     most_splits = max(record.get("class_splits", 1) for record in records)
     sections: dict[str, list[list[Cell]]] = {"Inductive": [], "Transductive": []}
-    for lines in combinations.values():
+    leading = list(dict.fromkeys(values[0] for values in combinations))  # datasets may differ in the later values
+    for _, lines in sorted(combinations.items(), key=lambda item: leading.index(item[0][0])):
         first = sweep.first(next(iter(lines.values())))
         counts = [records[line].get("class_splits", 1) for line in lines.values()]
         fewer = "/".join(map(str, counts)) if len(set(counts)) > 1 else counts[0]

@@ -85,6 +85,8 @@ class Plan:
 
         parts = []
         for title, dataset, values in zip(_titles(datasets), datasets, vary, strict=True):
+            if options.get("class_splits") and "seen" not in dataset.roles:
+                raise ZslError(f"{title} has no seen class, so it has no other class splits; sweep without them.")
             for name, listed in values.items():
                 grid({name: listed})  # refuses anything but a list of values
             texts = {name: list(map(named if name == "method" else typed, values[name])) for name in values}
