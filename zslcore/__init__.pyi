@@ -19,6 +19,7 @@ from .experiments import EXPERIMENTS as EXPERIMENTS
 from .experiments import Run as Run
 from .experiments import Sweep as Sweep
 from .experiments import baseline as baseline
+from .experiments import classify as classify
 from .experiments import experiment as experiment
 from .experiments import open_run as open_run
 from .experiments import rerun as rerun

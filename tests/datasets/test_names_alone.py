@@ -60,12 +60,12 @@ def test_typed_classes_are_split_at_commas(typed):
 
 
 def test_class_folders_only_score_the_photographs(model, tmp_path):
-    for shade, name in enumerate(["loose.png", "train/Grey_heron/1.png", "train/finch/1.png", "train/robbin/1.png"]):
+    for shade, name in enumerate(["loose.png", "test/Grey_heron/1.png", "train/finch/1.png", "train/robbin/1.png"]):
         (tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.new("RGB", (8, 8), (60 * shade, 0, 0)).save(tmp_path / "photos" / name)
     packed = shutil.make_archive(tmp_path / "photos", "zip", tmp_path / "photos")
     data = from_names(packed, "grey heron,finch,robin", encoder=model, out=tmp_path / "out")
-    assert true_classes(data) == ["", "grey heron", "finch", ""] and data.sample_names[1] == "train/Grey_heron/1.png"
+    assert true_classes(data) == ["", "grey heron", "finch", ""] and data.sample_names[1] == "test/Grey_heron/1.png"
     assert data.test.all() and data.same_space and set(data.roles) == {"unseen"}
     assert "'robbin' (did you mean 'robin'?)" in data.notes[0] and thumbnail(data, 0).size == (8, 8)
     assert load(**data.source).fingerprint == data.fingerprint

@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from zslcore import __version__
-from zslcore.cli import app, data, diagnose, fitting, labelling, sweeping
+from zslcore.cli import app, classify, data, diagnose, fitting, labelling, sweeping
 from zslcore.cli.commands import method_name
 from zslcore.cli.outputs import checked_outputs
 from zslcore.errors import ZslError
@@ -17,7 +17,7 @@ def parser() -> ArgumentParser:
     top = ArgumentParser(prog="zsl", description="A workbench for zero-shot learning.")
     top.add_argument("--version", action="version", version=f"zslcore {__version__}")
     commands = top.add_subparsers(metavar="COMMAND", required=True)
-    for module in (app, fitting, labelling, sweeping, diagnose, data):
+    for module in (app, classify, fitting, labelling, sweeping, diagnose, data):
         module.register(commands)
     return top
 

@@ -1,5 +1,6 @@
 """Describe a run, run it, sweep many, and save and open them."""
 
+from zslcore.experiments.classifying import answers, classify
 from zslcore.experiments.labelling import simulate_labelling, suggest_labels
 from zslcore.experiments.result import Run, open_run
 from zslcore.experiments.running import baseline, rerun, run, run_spec, suggest_clusters
@@ -19,7 +20,9 @@ __all__ = [
     "Spec",
     "Sweep",
     "Unfinished",
+    "answers",
     "baseline",
+    "classify",
     "declared",
     "experiment",
     "kept_sweeps",
