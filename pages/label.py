@@ -25,6 +25,7 @@ if work:
                 format_func=lambda name: VIEWS[name][0],
                 label_visibility="collapsed",
             )
-        with st.container(horizontal=True, gap="xsmall", width="content"):
-            desk.buttons(work)
+        desk.undo(work)
+    with st.sidebar, st.container(horizontal=True, gap="xsmall"):
+        desk.downloads(work)
     VIEWS[view][1](work)

@@ -58,6 +58,17 @@ def given_labels(dataset: Dataset, answers: Sequence[Answer]) -> "pd.DataFrame":
     return pd.DataFrame(dataset.identify(np.array(list(names), dtype=int)) | {"class": list(names.values())})
 
 
+def answers_table(run: Run, dataset: Dataset, answers: Sequence[Answer]) -> "pd.DataFrame":
+    """Return the run's predictions together with the samples that these answers took out of its pool."""
+    import pandas as pd
+
+    labels = given_labels(dataset, answers).rename(columns={"class": "predicted"})
+    if dataset.texts is not None:
+        labels["text"] = [dataset.texts[row] for row in dict.fromkeys(r for answer in answers for r in answer.rows)]
+    table = pd.concat([run.predictions(), labels.assign(probability=1.0, role="labelled")])
+    return table.sort_values("row", kind="stable", ignore_index=True)
+
+
 def with_answers(dataset: Dataset, answers: Sequence[Answer]) -> Dataset:
     """Return a copy of the dataset with the new classes of these answers, and their samples labelled."""
     for answer in answers:

@@ -241,7 +241,7 @@ LABELS = Setting(
 @cache
 def _simulated() -> tuple[Run, dict[str, dict[float, float]]]:
     start = _run(load("messages"), "refine")
-    table = simulate_labelling(start, max(LABELS.steps), progress=silent)
+    table = simulate_labelling(start, int(LABELS.high), progress=silent)
     return start, {f"{name.capitalize()} samples": table[name].to_dict() for name in ("chosen", "random")}
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from zslcore import experiments
 from zslcore.datasets import Dataset, to_csv
 from zslcore.experiments import Run
-from zslcore.experiments.labelling import Answer, given_labels, with_answers
+from zslcore.experiments.labelling import Answer, answers_table, given_labels, with_answers
 from zslcore.progress import Progress
 from zslcore.ui import current, jobs, results
 from zslcore.ui.label.ledger import Ledger
@@ -73,8 +73,9 @@ def scores(desk: Desk) -> None:
     """Draw the number of labels and what they have done."""
     run, start = desk.run, desk.start
     st.metric("Labels", f"{len(desk.given):,}", help="Labelled samples are never scored.", width="content")
-    if run.unseen_accuracy is not None and start.unseen_accuracy is not None:
-        label, now, before = "Unseen accuracy", run.unseen_accuracy, start.unseen_accuracy
+    now, before = run.unseen_accuracy, start.unseen_accuracy
+    if before is not None:
+        label = "Unseen accuracy"
         about = "On the samples that are still unlabelled."
     else:
         label, now, before = "Predicted accuracy", run.predicted_accuracy, start.predicted_accuracy
@@ -84,12 +85,19 @@ def scores(desk: Desk) -> None:
         st.metric(label, f"{now:.1f}%{change}", help=about, width="content")
 
 
-def buttons(desk: Desk) -> None:
-    """Draw Undo, the downloads and Save run."""
+def undo(desk: Desk) -> None:
+    """Draw the button that takes the latest answer back."""
     last = desk.answers[-1] if desk.answers else None
-    about = last and escape(f"Take back “{last.name}” for {len(last.rows):,} of the samples.")
+    about = escape(f"Take back “{last.name}” for {len(last.rows):,} of the samples.") if last else None
     st.button("Undo", "undo", about, desk.ledger.undo, icon=":material/undo:", disabled=not last)
+
+
+def downloads(desk: Desk) -> None:
+    """Draw the buttons that take the work away."""
     about = "Your labels, as `--labels` reads them."
     results.download("Labels", "labels.csv", lambda: to_csv(given_labels(desk.dataset, desk.answers)), about)
-    results.download("Answers", "answers.csv", lambda: to_csv(desk.run.predictions()), "Every sample's class.")
+    about = "Every sample's class: your label, or else the model's answer."
+    results.download(
+        "Answers", "answers.csv", lambda: to_csv(answers_table(desk.run, desk.dataset, desk.answers)), about
+    )
     current.save_button(desk.run)
