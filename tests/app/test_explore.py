@@ -178,7 +178,7 @@ def test_a_pool_without_labels_is_explored_without_an_accuracy(app_test, settle,
     app = app_test(dataset=folder, projection="kernel")
     visit_every_panel(app, settle)
     assert app.selectbox(key="choice-method").value == "refine"
-    assert [metric.label for metric in app.metric] == ["Samples classified", "Classes predicted"]
+    assert [metric.label for metric in app.metric] == ["Predicted accuracy", "Samples", "Classes"]
 
 
 @pytest.mark.parametrize("method", for_attributes())

@@ -116,5 +116,5 @@ def _show(table: pd.DataFrame, notes: list[str], photographs: Path | None) -> No
 
 
 def _card(folder: Path, row: "pd.Series") -> str:
-    guesses = list(zip(row.filter(like="guess_"), row.filter(like="score_"), strict=True))
+    guesses = list(zip(row.filter(like="guess_"), row.filter(like="probability_"), strict=True))
     return gallery.card(shrunk(open_image(folder / row["sample"])), row["predicted"], guesses, sample=row["sample"])
