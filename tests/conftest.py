@@ -1,10 +1,14 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 DATA = Path(os.environ.get("ZSL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+#: Defaults that stand in for those of slow methods, since many tests fit every method. Give a setting to get another.
+QUICK_DEFAULTS = {"f-clswgan": {"generator_steps": 25, "hidden": 64, "learning_rate": 0.01, "generated": 30}}
 
 
 def pytest_runtest_setup(item):
@@ -35,3 +39,14 @@ def _private_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_data():
     return DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_defaults():
+    from zslcore import METHODS
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, defaults in QUICK_DEFAULTS.items():
+            quick = (replace(each, default=defaults.get(each.name, each.default)) for each in METHODS[name].settings)
+            patch.setattr(METHODS[name], "settings", tuple(quick))
+        yield

@@ -63,7 +63,7 @@ def to_both_ends(app, settle, sliders):
             assert not complaints(app), (key, stop)
 
 
-@pytest.mark.parametrize("method", for_attributes())
+@pytest.mark.parametrize("method", [name for name in for_attributes() if name not in ("devise", "sje")])  # as ale
 def test_every_view_of_diagnose_draws_for_every_method(app_test, settle, folders, method):
     every_view(app_test("diagnose", dataset="playground", method=method, off='["attribute A"]'), settle)
     every_view(app_test("diagnose", dataset=folders["hostile"], method=method, generalized="true"), settle)

@@ -30,7 +30,7 @@ def visit_every_panel(app, settle):
         assert not settle(app).error
 
 
-@pytest.mark.parametrize("method", for_attributes())
+@pytest.mark.parametrize("method", [name for name in for_attributes() if name not in ("devise", "sje")])  # as ale
 def test_no_slider_shows_a_traceback_at_either_end(app_test, settle, method):
     switches = {"filter_unrelated": True} if METHODS[method].transductive else {"learn_phantoms": method == "sync"}
     kernel = {"projection": "kernel"} if method in ("cdvsc", "wdvsc") else {}

@@ -61,7 +61,7 @@ def test_the_steps_sum_to_the_lost_accuracy_of_the_run_and_of_each_class(method,
     diagnosis = diagnose(run)
     assert lost(run).sum() == pytest.approx(100 - run.unseen_accuracy, abs=1e-9)
     assert ("seen classes" in lost(run)) == generalized
-    assert ("matching" in lost(run)) == run.model.transductive
+    assert ("matching" in lost(run)) == (method in ("cdvsc", "bmvsc", "wdvsc", "refine"))
     for name, accuracy in run.per_class().query("role == 'unseen'")[["class", "accuracy"]].to_numpy():
         assert diagnosis.steps(name)["lost"].sum() == pytest.approx(100 - accuracy, abs=1e-9)
         assert name in diagnosis.finding(name).sentence

@@ -23,9 +23,17 @@ _BUILT_IN = (
     "scct.SCCTOneVsRest",
     "scct.SCCTStructured",
     "scct.SynC",
+    "sync_struct.SynCStructured",
     "eszsl.ESZSL",
     "sae.SAE",
     "conse.ConSE",
+    "dap.DAP",
+    "ale.ALE",
+    "devise.DeViSE",
+    "sje.SJE",
+    "exem.EXEM",
+    "f_clswgan.FCLSWGAN",
+    "qfsl.QFSL",
 )
 
 METHODS: dict[str, type[Method]] = {}

@@ -6,11 +6,10 @@ Inductive.
 
 from torch import Tensor
 
-from zslcore.cache import stage
 from zslcore.methods.base import Method
 from zslcore.progress import Progress
 from zslcore.settings import Setting
-from zslcore.solvers import linear
+from zslcore.solvers import logistic
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import unit
 
@@ -46,7 +45,8 @@ class ConSE(Method, isolated=False):
     )
 
     def _fit(self, problem: Problem, progress: Progress) -> None:
-        self.classifiers_ = _logistic(problem.train, problem.labels, self.params["regularization"], progress)
+        penalty = self.params["regularization"]
+        self.classifiers_ = logistic.among_classes(problem.train, problem.labels, penalty, progress)
         self.vectors_ = problem.vectors
 
     def _scores(self, x: Tensor) -> Tensor:
@@ -54,10 +54,3 @@ class ConSE(Method, isolated=False):
         best = logits.topk(min(self.params["top"], self.n_seen_))
         votes = logits.zero_().scatter_(1, best.indices, best.values.softmax(1))
         return unit(votes @ self.vectors_[: self.n_seen_]) @ self.vectors_.T
-
-
-@stage
-def _logistic(train: Tensor, labels: Tensor, penalty: float, progress: Progress) -> Tensor:
-    design, count = linear.design_of(train), int(labels.max()) + 1
-    loss = linear.Structured(labels, train.new_zeros(count, count), temperature=1.0)
-    return linear.minimise(design, loss, penalty, train.new_zeros(count, design.x.shape[1]), progress=progress)
