@@ -211,13 +211,14 @@ class Survey:
         described = []
         for column, title in enumerate(self.titles):
             cells = self.table.columns[column]
-            guess = (
-                self.measure if numeric.share_of_numbers(cells[:3]) or numeric.holds_vectors(cells[:3]) else "ignore"
-            )
-            role, reason = self.roles.get(column, guess), self.reasons.get(column, "")
+            role, reason = self.roles.get(column) or self._guess(cells[:3]), self.reasons.get(column, "")
             examples = tuple(_example(cell) for cell in cells[:3])
             described.append(Column(self.kind, self.table.name, title, role, examples, reason, column in doubts))
         return tuple(described)
+
+    def _guess(self, cells: np.ndarray) -> str:
+        """Return the likely role of a column that the survey had not reached when it had to ask."""
+        return self.measure if numeric.share_of_numbers(cells) > 0.5 or numeric.holds_vectors(cells) else "ignore"
 
     def question(self, problem: str, remedy: str, columns: Sequence[int] = ()) -> ChoiceNeeded:
         """Return the error for a ``problem`` that other roles for these ``columns`` might solve."""
