@@ -3,10 +3,11 @@
 import streamlit as st
 
 from zslcore.ui import widgets
-from zslcore.ui.data import adding, checking, choosing, predicting
+from zslcore.ui.data import adding, checking, choosing, naming, predicting
 
 TABS = {
     "check": (":material/fact_check: Check", checking.draw),
+    "names": (":material/bolt: From names", naming.draw),
     "tables": (":material/table: Add tables", adding.tables),
     "photographs": (":material/photo_library: Add photographs", adding.photographs),
     "benchmarks": (":material/cloud_download: Benchmarks", adding.standard),

@@ -98,3 +98,9 @@ def test_new_classes_and_names_alone_need_no_folders(visit, tmp_path):
     v.widget("photo-folder").locator("input[type=file]").set_input_files(tmp_path / "album")
     v.idle(1000).widget("photo-new").get_by_role("textbox").fill("blue")
     expect(use_own_encoder("photo-encoder").click("Encode the photographs").main).to_contain_text("2 seen, 1 unseen")
+
+    (tmp_path / "album" / "red" / "broken.png").write_text("no photograph")
+    drop(v.click("From names", "radio"), "names-files", *(tmp_path / "album").glob("*/*.png"))
+    use_own_encoder("names-encoder").widget("names-classes").get_by_role("textbox").fill("red, green")
+    expect(v.click("Classify").main.locator(".zsl-card img")).to_have_count(8)
+    expect(v.page.get_by_test_id("stToast")).to_contain_text("broken.png is not a photograph")

@@ -228,6 +228,7 @@ def test_files_and_sheets_with_other_names_are_asked_about(tmp_path):
     with pd.ExcelWriter(tmp_path / "birds.xlsx") as book:
         SAMPLES.to_excel(book, sheet_name="Messungen", index=False)
         CLASSES.to_excel(book, sheet_name="Arten", index=False)
+        SAMPLES.to_excel(book, sheet_name="Alt")
     CLASSES.to_csv(tmp_path / "old.csv")
     answers = {
         "features_file": "birds.xlsx",

@@ -73,11 +73,7 @@ def read_layout(folder: Folder, wanted: Wanted, progress: Progress | None) -> tu
             f"A .mat split file does not fit {paths[0].name}; give a table of class and role, or use --unseen."
         )
     class_path = folder.file(wanted.classes_file) if wanted.classes_file else _find_classes(folder, paths)
-    shared = class_path in paths
-    classes = _read_classes(class_path, folder, wanted, shared)
-    reading = wanted.reading
-    if shared and not reading.sheet:
-        reading = replace(reading, sheet=workbooks.choose_sheet(class_path, reading, "samples", "sheet", shared=True))
+    classes, reading = _read_classes(class_path, folder, wanted, shared=class_path in paths)
     parts = [(titles.split_in(path.stem)[0], _sample_table(path, folder, reading)) for path in paths]
     table = parts[0][1] if len(parts) == 1 else tables.stacked(parts, " and ".join(path.name for path in paths))
     if unread := [path.name for path in folder.files(*tables.SUFFIXES) if _is_part(path) and path not in paths]:
@@ -153,17 +149,21 @@ def _find_classes(folder: Folder, samples: list[Path]) -> Path:
     raise ZslError(f"{folder.path.name} has no classes.csv (or .tsv, .xlsx); add the table of classes.")
 
 
-def _read_classes(path: Path, folder: Folder, wanted: Wanted, shared: bool) -> Classes:
-    reading, suffix = replace(wanted.reading, sheet=wanted.classes_sheet), path.suffix.lower()
+def _read_classes(path: Path, folder: Folder, wanted: Wanted, *, shared: bool) -> tuple[Classes, Reading]:
+    """Return the classes, and how to read the samples, which may have ``shared`` this file."""
+    reading, suffix = wanted.reading, path.suffix.lower()
     if shared and suffix != ".xlsx":
         raise ZslError(f"{path.name} cannot hold both the classes and the samples; choose another file for one.")
     if suffix == ".txt" and not delimited.holds_table(path, reading):
-        return releases.read_class_list(path, folder, reading)
-    if suffix == ".xlsx" and not reading.sheet:
-        reading = replace(
-            reading, sheet=workbooks.choose_sheet(path, reading, "classes", "classes_sheet", shared=shared)
-        )
-    return read_classes(tables.read_table(path, reading))
+        return releases.read_class_list(path, folder, reading), reading
+    if suffix != ".xlsx":
+        return read_classes(tables.read_table(path, reading)), reading
+    sheet = wanted.classes_sheet or workbooks.choose_sheet(path, reading, "classes", "classes_sheet", shared=shared)
+    classes = read_classes(tables.read_table(path, replace(reading, sheet=sheet)))
+    if shared and not reading.sheet:
+        other = workbooks.choose_sheet(path, reading, "samples", "sheet", shared=True, taken=sheet)
+        reading = replace(reading, sheet=other)
+    return classes, reading
 
 
 def _sample_table(path: Path, folder: Folder, reading: Reading) -> Table:

@@ -101,6 +101,8 @@ def dataset() -> Dataset:
             answers.give(source(), answered)
     elif found:
         answers.keep(source(), found)
+        if news := st.session_state.pop("news", ""):  # from the page on which the dataset was made
+            st.toast(escape(news), icon=":material/info:", duration="infinite")
         return found
     st.stop()
 

@@ -72,7 +72,7 @@ def named(dataset: Dataset, name: str, split: str) -> Dataset:
     if dataset.attribute_names[0] == "attribute 1":
         notes += (
             f"The archive has no attribute names, which Diagnose shows; save {benchmark.names_in} "
-            f"as attributes.txt, one name a line, in {location(name)}.",
+            f"as attributes.txt, one name a line, in benchmarks/{name} under ZSL_HOME (usually ~/.zslcore).",
         )
     dataset = replace(dataset, name=name, description=f"{benchmark.about}, ResNet-101 features.", notes=notes)
     if split == "sun10":

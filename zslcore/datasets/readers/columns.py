@@ -224,7 +224,9 @@ class Survey:
         """Return the error for a ``problem`` that other roles for these ``columns`` might solve."""
         self.doubts += [column for column in columns if column not in self.doubts]
         choices = [self.titles[column] for column in self.doubts]
-        return ChoiceNeeded(f"{problem}; {remedy}.", f"{problem}.", "columns", choices, columns=self.columns())
+        message = f"{problem}; {remedy}."
+        question = f"{problem}." if "--" in remedy else message  # a page has controls in place of options
+        return ChoiceNeeded(message, question, "columns", choices, columns=self.columns())
 
     def lacking(self, role: str) -> ChoiceNeeded:
         """Return the error for a table in which no column has a role that is needed."""

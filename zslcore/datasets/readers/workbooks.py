@@ -25,14 +25,20 @@ def from_workbook(path: Path, reading: Reading) -> Grid:
         return gather(path.name, find_header(path.name, _sheet_rows(sheets[found]), reading))
 
 
-def choose_sheet(path: Path, reading: Reading, kind: str, argument: str, *, shared: bool = False) -> str:
-    """Return the sheet that holds the ``kind`` of table, in a workbook that may be ``shared`` with the other kind."""
+def choose_sheet(
+    path: Path, reading: Reading, kind: str, argument: str, *, shared: bool = False, taken: str = ""
+) -> str:
+    """Return the sheet that holds the ``kind`` of table, in a workbook that may be ``shared`` with the other kind.
+
+    ``taken`` is the sheet that the other kind has.
+    """
     with files.reading(path, "a table"), path.open("rb") as file:
         sheets = _sheets(path, file)
         tops = {name: [row for _, row in islice(_sheet_rows(sheet), TITLE_ROWS)] for name, sheet in sheets.items()}
     filled = [name for name, top in tops.items() if any(map(any, top))] or list(tops)[:1]
     if shared and len(filled) < 2:
         raise ZslError(f"{path.name} has one sheet, and a dataset has a table of classes and one of samples; add one.")
+    filled = [name for name in filled if key(name) != key(taken)]
     named = [name for name in filled if key(name) == kind]
     titled = [name for name in filled if not shared and any(has_title(row, reading) for row in tops[name])]
     for fitting in (filled, named, titled):

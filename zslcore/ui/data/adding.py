@@ -44,6 +44,8 @@ photographs/
 ```
 Each class has a folder. The table of classes gives roles and attributes. Without it, the class names are encoded and
 you pick the unseen classes. Encoding resumes where it was interrupted.
+
+If no photograph has a label, use **From names**.
 """
 
 

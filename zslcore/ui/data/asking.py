@@ -20,7 +20,7 @@ def ask(question: ChoiceNeeded, given: Mapping[str, Any], key: str = "question")
         st.markdown(f"**{escape(question.question)}**")
         answer: Any
         if question.argument == "columns":
-            st.caption("Check what each column is. The marked ones are only a guess.")
+            st.caption("Check what each column is. The question is about the marked ones.")
             answer = with_roles(given, preview.roles(question.columns, key))
         elif question.argument == "unseen":
             answer = unseen_classes(question.choices, key)

@@ -43,7 +43,7 @@ def roles(columns: Sequence[Column], key: str) -> dict[str, str]:
         tables.setdefault((column.kind, column.table), []).append(column)
     answers: dict[str, str] = {}
     for (kind, name), own in tables.items():
-        st.markdown(f":material/table: {escape(name)}")
+        st.markdown(f":material/table: {escape(name)} :gray[· {kind}]")
         picked = _table(own, f"{key}-{fingerprint(own)}")
         answers |= {f"{kind}:{title}": role for title, role in picked.items()}
     return answers
