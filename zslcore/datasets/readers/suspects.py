@@ -25,7 +25,7 @@ def may_count_rows(values: np.ndarray) -> bool:
     if rows < _FEWEST_ROWS:
         return False
     if not (is_whole(values) or abs(float(values[0])) > _FIRST_TIME):
-        return rows >= SURE_ROWS and _has_even_steps(values[:SURE_ROWS]) and _has_even_steps(values)
+        return False
     values = values.astype(float)
     steps, span = np.diff(values), float(np.ptp(values)) + 1
     if min(rows, span) >= SURE_ROWS and ((steps > 0).all() or (steps < 0).all() or (steps == 1).mean() > 0.8):
@@ -36,8 +36,13 @@ def may_count_rows(values: np.ndarray) -> bool:
     return bool(span <= max(rows, rows**2 / 14) or (rows >= SURE_ROWS and (gaps == 1).mean() > 0.6))
 
 
+def keeps_time(values: np.ndarray) -> bool:
+    """Say whether a column goes on in even steps, as 0.5, 1.0, 1.5 do."""
+    return len(values) >= SURE_ROWS and _has_even_steps(values[:SURE_ROWS]) and _has_even_steps(values)
+
+
 def _has_even_steps(values: np.ndarray) -> bool:
-    steps = np.diff(values)
+    steps = np.diff(values.astype(float))
     return bool(steps[0] != 0 and np.ptp(steps) <= 1e-3 * abs(steps[0]))
 
 

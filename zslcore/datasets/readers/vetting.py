@@ -23,6 +23,7 @@ def vet_features(survey: Survey, labels: list[str] | None, split: list[str] | No
         _vet_for_split(survey, labels, classes)
     survey.suspect_beside_vectors()
     survey.suspect_counters()
+    survey.suspect(suspects.keeps_time, "numbers the rows")
     if split:
         survey.suspect(_groups(split).given_away_by, "gives the split away")
     if labels:
