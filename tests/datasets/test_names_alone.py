@@ -98,6 +98,10 @@ def test_what_cannot_work_is_refused_before_anything_is_encoded(tmp_path):
     Image.new("RGB", (8, 8)).save(photograph := tmp_path / "1.png")
     with pytest.raises(ZslError, match="does not put photographs and names in one space"):
         from_names(photograph, "heron,finch", encoder=tmp_path / "resnet")
+    with pytest.raises(ZslError, match="one model must encode both"):
+        load("messages", class_vectors="names:another/model")
+    with pytest.raises(ZslError, match="neither photographs nor texts"):
+        from_names(tmp_path / "resnet/config.json", "heron,finch")
     with pytest.raises(ZslError, match="at least two classes"):
         from_names(photograph, "heron")
     with pytest.raises(ZslError, match=r"nmaes\.txt does not exist"):

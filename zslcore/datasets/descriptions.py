@@ -48,6 +48,12 @@ def with_text_vectors(
         an image-and-text model in ``a photo of a {}.``
     """
     record = with_naming(dataset.encoder, model, templates)
+    # Two models' vectors may have the same width, and would then pass for one space.
+    if "seen" not in dataset.roles and sample_kind(record) and record["model"] != record["names"]["model"]:
+        raise ZslError(
+            f"Without seen classes one model must encode both samples and names, but these are {record['model']!r} "
+            f"and {record['names']['model']!r}; use one that reads both, or make some classes seen."
+        )
     vectors = name_vectors(dataset.classes, record, descriptions, device=device, progress=progress)
     kind = "descriptions" if any((descriptions or {}).values()) else "names"
     return replace(

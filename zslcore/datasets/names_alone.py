@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from zslcore.datasets.assemble import assemble
 from zslcore.datasets.choices import Reading
@@ -113,8 +114,15 @@ def _table_of_texts(source: Any, reading: Reading) -> tables.Table | None:
     """Return the table that holds the texts; None if the source is photographs."""
     if isinstance(source, str | PathLike):
         path = existing(source)
-        is_table = path.is_file() and path.suffix.lower() in (*tables.SUFFIXES, ".txt")
-        return sample_table(path, reading, prose=True) if is_table else None
+        suffix = path.suffix.lower()
+        if path.is_dir() or suffix in (".zip", *Image.registered_extensions()):
+            return None
+        if suffix not in (*tables.SUFFIXES, ".txt"):
+            raise ZslError(
+                f"{path.name} holds neither photographs nor texts in a known form; give a folder or zip file of "
+                f"photographs, a table ({', '.join(tables.SUFFIXES)}) or a .txt file with one sample a line."
+            )
+        return sample_table(path, reading, prose=True)
 
     import pandas as pd
 
