@@ -1,7 +1,7 @@
 """A mixture of the pool whose centres have the names themselves as their prior. See docs/methods.md."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -29,7 +29,11 @@ EVEN, EVENING, BELIEF, MOST_BELIEF = 0.7, 4.0, 2.6, 5.0
 ABSENT, PRESENT = 0.01, 0.7  # shares of a typical class, between which a class's size tells whether it is there
 #: For a label that the names did not expect: its weight in samples, and its logit for the samples beside it.
 LABEL_WEIGHT, LABEL_VOICE = 4.0, 12.0
-CORRECTION = 1.3
+#: How far a label's own name turns towards it, and the name that led turns away, for each unit by which it led.
+CORRECTION, RETREAT = 1.3, 1.0
+#: Where two samples of a class have a lower cosine than this, an unexpected label more likely marks an odd sample than
+#: a poor name, and tells less in proportion.
+TIGHT = 0.45
 DISTRUST = 3.0  # one unexpected label for each class divides the names' weight by one more than this
 
 
@@ -67,6 +71,7 @@ class _Mixture:
         self.problem, self.options, names = problem, options, Names.of(problem)
         self.competing, self.concentration = slice(names.first, None), options.concentration or CONCENTRATION
         self.pool = shares.learned_from(problem.pool, len(names.counts))
+        self.telling = min(max(_cohesion(self.pool, names) / TIGHT, 0), 1) if len(problem.labelled) else 0.0
         self._place(names)
         self.shares = shares.softmax(SHARPNESS * self.by_name)
         self.known = self.labels.counts()[self.competing]
@@ -92,12 +97,14 @@ class _Mixture:
         self.by_name = torch.addmm(self.offsets[self.competing], self.x, self.weights[self.competing].T)
 
     def _correct_names(self) -> None:
-        """Measure each label's ``surprise``, from 0 to 1, and turn its class's name towards it until it leads."""
+        """Measure each label's ``surprise``, from 0 to 1, and turn the names so that its own leads."""
         scores = torch.addmm(self.offsets, self.labels.samples, self.weights.T)[:, self.competing]
         classes = self.labels.classes[:, None] - self.names.first
-        self.surprise = 1 - (4 * scores).softmax(1).gather(1, classes)[:, 0]
+        self.surprise = self.telling * (1 - (4 * scores).softmax(1).gather(1, classes)[:, 0])
         behind = scores.amax(1) - scores.gather(1, classes)[:, 0]
-        self.weights = self.weights + self.labels.turns(CORRECTION * (behind + self.surprise))
+        rivals = replace(self.labels, classes=scores.argmax(1) + self.names.first)
+        towards = self.labels.turns(CORRECTION * (self.telling * behind + self.surprise))
+        self.weights = self.weights + towards - rivals.turns(RETREAT * self.telling * behind)
 
     def _covariance(self) -> Tensor:
         """(C, C) How alike two classes' shifts are, from their names and from the samples that each name likes best."""
@@ -170,6 +177,14 @@ class _Mixture:
         belief = (BELIEF * (self.unevenness - EVEN)).clamp(0, MOST_BELIEF) * self.options.class_sizes
         evidence = self.evidence + 0.5
         return belief * ((evidence + ABSENT * self.typical) / (evidence + PRESENT * self.typical)).log()
+
+
+def _cohesion(pool: Tensor, names: Names) -> float:
+    """The mean cosine of two different placed samples that are nearest to the same name."""
+    x, members = names.place(pool), shares.softmax(SHARPNESS * (pool @ names.offsets[names.first :].T))
+    selves, counts = members.square().sum(0), members.sum(0).clamp(min=1)
+    products, pairs = (members.T @ x).square().sum(1) - selves, members.sum(0).square() - selves
+    return float((products / counts).sum() / (pairs / counts).sum().clamp(min=1e-3))
 
 
 def _unevenness(counts: Tensor) -> Tensor:

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import zslcore
+
+pytestmark = pytest.mark.real_data
+
+
+@pytest.fixture(scope="module")
+def sets(real_data):
+    return {folder.name: zslcore.load(folder) for folder in sorted((real_data / "names-only").iterdir())}
+
+
+@pytest.fixture(scope="module")
+def runs(sets):
+    return {name: zslcore.run(dataset, "refine") for name, dataset in sets.items()}
+
+
+def test_refine_reaches_82_and_gains_on_every_set(sets, runs):
+    assert np.mean([run.unseen_accuracy for run in runs.values()]) >= 82
+    assert all(runs[name].unseen_accuracy > zslcore.run(sets[name], "cosine").unseen_accuracy + 4 for name in sets)
+
+
+@pytest.mark.parametrize("kept", [np.geomspace(1, 0.05, 100), np.arange(100) < 20], ids=["long tail", "most absent"])
+def test_refine_gains_on_lopsided_pools_of_birds(sets, kept):
+    birds = sets["birds-siglip"]
+    rows = [np.flatnonzero(birds.labels == label)[: round(20 * share)] for label, share in enumerate(1.0 * kept)]
+    pool = replace(birds, test=np.isin(np.arange(len(birds.labels)), np.concatenate(rows)))
+    assert zslcore.run(pool, "refine").unseen_accuracy > zslcore.run(pool, "cosine").unseen_accuracy
+
+
+def test_transclip_gives_its_authors_figure_and_wdvsc_gains(sets):
+    assert zslcore.run(sets["birds-siglip"], "transclip").unseen_accuracy == pytest.approx(91.2, abs=0.3)
+    assert zslcore.run(sets["news-minilm"], "wdvsc").unseen_accuracy > 80
+
+
+def test_half_of_the_messages_out_of_scope_are_rejected_and_few_others(sets):
+    run = zslcore.run(sets["clinc-minilm"], "refine", generalized=True, unrelated_fraction=1000 / 5500)
+    rejected = run.best[0] < run.model.threshold_
+    assert rejected[run.truth < 0].mean() >= 0.5
+    assert rejected[run.truth >= 0].mean() <= 0.05
+
+
+def test_one_chosen_label_a_class_reaches_88(sets, runs):
+    scores = []
+    for name, data in sets.items():
+        run = runs[name]
+        given = np.isin(np.arange(len(data.labels)), run.rows[run.model.most_helpful(run.pool, run.model.n_classes_)])
+        scores.append(zslcore.run(replace(data, train=given, test=data.test & ~given), "refine").unseen_accuracy)
+    assert np.mean(scores) >= 88
+
+
+def test_the_calibration_error_is_below_8_per_cent(runs):
+    errors = []
+    for run in runs.values():
+        probabilities = run.model.probabilities(run.pool, False).amax(1).cpu().numpy()
+        gaps = np.bincount((15 * probabilities).astype(int).clip(max=14), probabilities - (run.best[1] == run.truth))
+        errors.append(np.abs(gaps).sum() / len(probabilities))
+    assert np.mean(errors) < 0.08
