@@ -7,6 +7,7 @@ import pytest
 
 import zslcore
 from zslcore.datasets.builtin.template import template_files
+from zslcore.methods import ESZSL
 
 KERNEL = {"projection": "kernel"}
 
@@ -91,3 +92,17 @@ def test_calibration_on_the_template_keeps_the_seen_classes(method, tmp_path):
     run = zslcore.run(tmp_path, method, generalized=True)
     assert min(run.seen_accuracy, run.unseen_accuracy) >= 90
     assert run.predictions().query("role == 'unlabelled'")["predicted"].tolist() == ["zebra", "otter"]
+
+
+@pytest.mark.parametrize(("seen", "unseen", "folds"), [(24, 6, 3), (60, 30, 2), (120, 60, 1)])
+def test_calibration_refits_only_until_enough_classes_have_been_hidden(seen, unseen, folds):
+    random, fits = np.random.default_rng(0), []
+
+    class Counted(ESZSL, isolated=False):
+        def _fit(self, problem, progress):
+            fits.append(problem.n_seen)
+            super()._fit(problem, progress)
+
+    vectors, labels = random.random((seen + unseen, 4)), np.repeat(np.arange(seen), 5)
+    Counted().fit(random.normal(vectors[labels], 0.1), labels, vectors, generalized=True)
+    assert len(fits) == 1 + folds

@@ -1,5 +1,6 @@
 """Choosing, from the seen classes alone, how to classify among all classes."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +9,7 @@ from zslcore.datasets.task import Task
 from zslcore.evaluation import rejection
 from zslcore.evaluation.metrics import SeenUnseenCurve, harmonic_mean
 from zslcore.evaluation.scoring import all_scores
-from zslcore.evaluation.splitter import FEWEST_CLASSES, FOLDS, folds_of
+from zslcore.evaluation.splitter import FEWEST_CLASSES, Fold, folds_of
 from zslcore.progress import Progress, silent, within
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 REJECTED_SHARE = 0.02  # of held-out samples of known classes, the share that falls below the "none of these" score
 MOST_SCORES = 2**26  # samples times classes, in one fold
 CHECKED_SAMPLES = 600
+ENOUGH_HIDDEN = 32  # classes, over the folds; more no longer move the bias
 DOUBTED_CLASSES = 3  # with S seen classes, this over S of a training sample's lead is kept in reserve
 
 
@@ -36,8 +38,9 @@ def calibrate(model: "Method", task: Task, progress: Progress = silent) -> None:
         model.bias_, model.threshold_ = 0.0, rejection.NEVER
         return
     curves, best = [], []
-    for index, fold in enumerate(folds_of(task)):
-        report = within(progress, "Calibrating on seen classes", index, FOLDS)
+    folds = _enough_folds(task)
+    for index, fold in enumerate(folds):
+        report = within(progress, "Calibrating on seen classes", index, len(folds))
         trial = model.for_fold(task, fold.task).set_params(**model.units_).fit_task(fold.task, report)
         x = trial.problem(fold.task).pool if task.generalized else trial.space(fold.held_out, trial.device)
         x = x[: MOST_SCORES // task.n_seen]  # the rows are in random order
@@ -51,6 +54,12 @@ def calibrate(model: "Method", task: Task, progress: Progress = silent) -> None:
     model.bias_ = _best_bias(curves, _leads(own, task))
     held_out = (np.concatenate(best) + np.array([0, model.bias_])).max(1)
     model.threshold_ = float(min(np.quantile(scores, REJECTED_SHARE) for scores in (held_out, own.max(1))))
+
+
+def _enough_folds(task: Task) -> list[Fold]:
+    """Return the first folds that together hide enough classes, since each costs about as much as the fit."""
+    folds = list(folds_of(task))
+    return folds[: math.ceil(ENOUGH_HIDDEN / folds[0].task.n_unseen)]
 
 
 def _leads(scores: np.ndarray, task: Task) -> np.ndarray:
