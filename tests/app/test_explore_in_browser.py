@@ -106,6 +106,7 @@ def test_the_longest_legend_and_every_control_are_in_view_at_both_sizes(visit):
     assert not v.page.evaluate(HIDDEN)
     v.page.set_viewport_size(NARROW)
     assert not v.idle().page.evaluate(HIDDEN)
+    expect(v.page.get_by_role("link", name="Data")).to_be_in_viewport()
 
 
 def test_after_a_cancel_the_old_result_says_that_it_is_old_and_cannot_be_saved(visit):

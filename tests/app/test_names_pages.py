@@ -65,6 +65,14 @@ def test_every_view_of_diagnose_draws_for_names(app_test, settle):
     assert metrics(app)["Calibration error"] == f"{error:.3f}"
 
 
+def test_compare_shows_a_saved_runs_gain_over_cosine(app_test, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZSL_HOME", str(tmp_path))
+    runs = [zslcore.run("messages", method) for method in ("cosine", "refine")]
+    first, second = (run.save().stem for run in runs)
+    app = app_test("compare", a=first, b=second, gains=True, map="pca")
+    assert metrics(app) == {"Gain over Cosine": f"{runs[1].unseen_accuracy - runs[0].unseen_accuracy:+.1f}"}
+
+
 def test_a_pool_without_labels_shows_the_accuracy_that_its_probabilities_predict(app_test, gapped, tmp_path):
     folder = write_folder(replace(gapped, labels=np.full(240, -1)), tmp_path / "unlabelled")
     for page in ("explore", "diagnose"):

@@ -109,7 +109,7 @@ def runs_table(runs: Iterable[tuple[Record, Mapping[str, Any]]]) -> "pd.DataFram
             ", ".join(f"{name}={_shown(value)}" for name, value in record.spec.changed().items()),
             record.class_vectors,
             record.split,
-            *(record.settings.get(name) for name in ("features", "recipe")),
+            *(record.path[name] for name in ("features", "recipe")),
             record.fit_seconds,
             record.created,
             record.caution,

@@ -11,7 +11,7 @@ from zslcore.plots import theme
 Trace = dict[str, Any]
 
 _GLYPHS = {"star": "★", "triangle-up": "▲"}  # Plotly has no such markers in three dimensions
-_LETTERS, _LETTER_PIXELS, _LINE_PIXELS = 22, 5.8, 18
+_LETTERS, _LETTER_PIXELS, _LINE_PIXELS = 22, 6.2, 18
 
 
 def _at(points: np.ndarray) -> Trace:
@@ -61,7 +61,7 @@ def segments(starts: np.ndarray, ends: np.ndarray, name: str, line: dict[str, An
 def labels(points: np.ndarray, names: Sequence[str], extent: np.ndarray, height: int) -> Trace:
     """Return a trace that names the points in turn, leaving out any name that would cover an earlier one."""
     names = [words(name) for name in names]
-    pixels = points[:, :2] / (extent[:2] + 1e-9) * [1.2 * height, 0.8 * height]
+    pixels = points[:, :2] / (extent[:2] + 1e-9) * [0.9 * height, 0.75 * height]
     widths = np.minimum([len(name) for name in names], _LETTERS) * _LETTER_PIXELS
     kept: list[int] = []
     for index in range(len(points)):

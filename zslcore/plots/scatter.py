@@ -92,7 +92,7 @@ def described(
     in_focus = np.full(len(centres.classes), True) if chosen is None else centres.classes == chosen
     lines = centres.known & in_focus
 
-    before = [] if baseline is None else _before(baseline, chart, lines, chosen)
+    before = [] if baseline is None else _before(baseline, chart, centres, in_focus, chosen)
     stars = _stars(run, centres, chosen)
     triangles = [] if matching is None else [_triangles(run, chart, matching, chosen)]
     squares = _squares(run, centres, chosen)
@@ -146,17 +146,16 @@ def _style(run: Run, shape: str, size: float, chosen: int | None, classes: np.nd
     }
 
 
-def _before(baseline: Run, chart: SampleMap, lines: np.ndarray, chosen: int | None) -> list[Trace]:
-    """Return the baseline's centres with their dotted lines, and one key for both."""
+def _before(baseline: Run, chart: SampleMap, after: Centres, lines: np.ndarray, chosen: int | None) -> list[Trace]:
+    """Return the baseline's centres and their key. A dotted line leads to the real centre, or else to the run's."""
+    ends = np.where(after.known[:, None], after.real, after.synthetic)
     centres, title = Centres.of(baseline, chart), theme.escape(baseline.model.title)
     style = _style(baseline, "square-open", 9, chosen, centres.classes) | {"line": {"width": 1.5}}
     dotted = {"color": theme.faded(theme.MUTED, 0.8), "width": 1.2, "dash": "dot"}
-    look: dict[str, Any] = {"marker": {"symbol": "square-open", "color": theme.MUTED, "size": 9}}
-    if lines.any():
-        look["line"] = dotted
+    look = {"marker": {"symbol": "square-open", "color": theme.MUTED, "size": 9}, "line": dotted}
     squares = markers(centres.synthetic, title, style, centres.hover(baseline, title))
     traces = [
-        segments(centres.synthetic[lines], centres.real[lines], f"{title} shift", dotted),
+        segments(centres.synthetic[lines], ends[lines], f"{title} shift", dotted),
         squares | {"opacity": 0.75, "customdata": centres.classes, "showlegend": False},
         key(centre_title(baseline, before=True), chart.points.shape[1], **look) | {"legendrank": 1002},
     ]

@@ -1,16 +1,19 @@
 """The run against which a page shows gains."""
 
+import streamlit as st
+
 from zslcore import experiments
 from zslcore.experiments import Run
 from zslcore.progress import Progress
 from zslcore.ui import jobs
+from zslcore.ui.text import escape
 
 
-def of(run: Run) -> Run | None:
+def of(run: Run, slot: str = "baseline") -> Run | None:
     """Return the run against which gains are shown, or draw its progress. A baseline itself has none."""
     plain = run.record.spec.but("cosine" if run.record.same_space else "vcl")
     if plain.method == run.record.method:
-        jobs.forget("baseline")
+        jobs.forget(slot)
         return None
 
     def train(progress: Progress) -> Run:
@@ -20,7 +23,16 @@ def of(run: Run) -> Run | None:
 
     # Runs that differ only in settings which the baseline lacks, such as β, share it.
     key = ("baseline", run.record.fingerprint, repr(plain.source), plain.method, *plain.settings.items())
-    return jobs.result("baseline", key, train, f"Training {plain.kind.title} to compare")
+    return jobs.result(slot, key, train, f"Training {plain.kind.title} to compare")
+
+
+def gain(run: Run, plain: Run | None) -> None:
+    """Draw a run's gain over its baseline, if both have an accuracy."""
+    if plain is None or plain.unseen_accuracy is None or run.unseen_accuracy is None:
+        return
+    about = f"In points of unseen accuracy. {explained(plain)} It reaches {plain.unseen_accuracy:.1f}%."
+    points = f"{run.unseen_accuracy - plain.unseen_accuracy:+.1f}"
+    st.metric(f"Gain over {escape(plain.model.title)}", points, help=about, width="content")
 
 
 def explained(plain: Run) -> str:

@@ -11,7 +11,10 @@ from zslcore.ui import messages, startup, state
 _SIDEBAR_PIXELS = 270
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] {padding: 4.2rem 1.6rem 1rem}
-@media (max-width: 1200px) {[data-testid="stMainBlockContainer"] {padding-inline: 1rem}}
+@media (max-width: 1200px) {
+    [data-testid="stMainBlockContainer"] {padding-inline: 1rem}
+    [data-testid="stTopNavLink"] > :has([data-testid="stIconMaterial"]) {display: none} /* so that every page fits */
+}
 [data-testid="stSidebarHeader"] {margin-bottom: 0}
 [data-testid="stSidebarUserContent"] {padding-bottom: 2rem}
 [data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] {gap: 0.7rem}

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 from uuid import uuid4
 
 import streamlit as st
 
 from zslcore import experiments, plots
-from zslcore.datasets import ChoiceNeeded, to_csv
+from zslcore.datasets import ChoiceNeeded, Dataset, to_csv
 from zslcore.datasets.readers.store import stamp
 from zslcore.diagnosis import Comparison, compare, runs_table
 from zslcore.errors import ZslError
@@ -16,7 +17,7 @@ from zslcore.experiments import Run, SavedRun, store
 from zslcore.experiments.record import Record
 from zslcore.plots.maps import SampleMap, is_ready
 from zslcore.progress import Progress
-from zslcore.ui import access, current, jobs, mapping, results, state, widgets
+from zslcore.ui import access, baselines, current, jobs, mapping, results, state, widgets
 from zslcore.ui.text import escape
 
 
@@ -138,11 +139,15 @@ def pair(saved: Mapping[str, SavedRun]) -> None:
     both = compare(*runs)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = mapping.kind(both.first)
+        about = "This opens each run's dataset, and trains the plainest method on it: cosine for names, or else VCL."
+        gains = widgets.toggle("gains", "Gains over the baseline", help=about)
         same = "Both maps hold the same samples in the same places."
         st.caption(same if both.same_samples else "The runs have different samples, so each has a map of its own.")
     charts = _charts(both, kind)
     for side, column, run, chart in zip("ab", columns, runs, charts, strict=True):
         with column:
+            if gains:
+                _gain(run, side)
             if chart:
                 drawn = plots.compared_map(run, chart, height=360)
                 widgets.figure(drawn, f"map-{side}", alt=f"The map of run {side}")
@@ -215,12 +220,27 @@ def _repeat(run: Run, chart: SampleMap | None, path: Path, side: str) -> None:
         _reopen(run.record, page, side)
 
 
+def _is_its_data(data: Dataset | ChoiceNeeded, record: Record) -> TypeGuard[Dataset]:
+    """Say whether what a saved run's source holds today is what the run was trained on."""
+    return isinstance(data, Dataset) and record.spec.split(data).fingerprint == record.fingerprint
+
+
+def _gain(run: Run, side: str) -> None:
+    """Draw a saved run's gain over its baseline. That must be trained, so it needs the run's dataset."""
+    source = run.record.spec.source
+    data = current.opened(source, f"data-{side}") if source else None
+    if data is not None and _is_its_data(data, run.record):
+        baselines.gain(run, baselines.of(replace(run, given_dataset=data), f"baseline-{side}"))
+    elif data is not None or not source:
+        st.caption("The data of this run is no longer at hand, so its baseline cannot be trained.")
+
+
 def _reopen(record: Record, page: str, side: str) -> None:
     """Refit a saved run on another page, but ask first if its dataset's name now stands for other data."""
     data = current.opened(record.spec.source, f"reopen-{side}")
     if data is None:
         return
-    if isinstance(data, ChoiceNeeded) or record.spec.split(data).fingerprint != record.fingerprint:
+    if not _is_its_data(data, record):
         st.warning(
             f"“{escape(record.dataset)}” no longer holds the data of this run: its samples, classes or split have "
             "changed. A refit, here or by the command above, gives another result.",

@@ -87,7 +87,7 @@ def _wording_controls(run: Run, name: str) -> dict[str, Any]:
     st.text_input(
         "Another wording", max_chars=_MOST_LETTERS, key="wording", help=about, on_change=typed, placeholder=words(name)
     )
-    st.caption("Describe the class as its samples are. Its name moves on the map, and the answers follow.")
+    st.caption("Describe the class as its samples are. Its centre moves on the map, and the answers follow.")
     for other in sorted(wordings.keys() - {name}):
         st.caption(f"{escape(other)} is now “{escape(wordings[other])}”.")
     if wordings:

@@ -60,11 +60,11 @@ def scores(view: View) -> None:
         if run.harmonic_mean is not None:
             st.metric("Seen", f"{run.seen_accuracy:.1f}%", help="The same for the seen classes.", width="content")
             st.metric("H", f"{run.harmonic_mean:.1f}%", help="The harmonic mean of the two.", width="content")
-        _gain(run, view.baseline)
+        baselines.gain(run, view.baseline)
     if record.same_space:
         origin = [f"class vectors: {record.class_vectors}, in the samples' space", f"{run.n_seen or 'no'} seen classes"]
     else:
-        origin = [f"{run.settings[s]} {s}" for s in ("features", "recipe", "projection") if s in run.settings]
+        origin = [f"{value} {name}" for name, value in record.path.items() if value]
         origin += [f"split: {record.split}", f"class vectors: {record.class_vectors}"]
     st.caption(f"**{escape(run.model.title)}** · {escape(' · '.join(origin))}")
     if record.caution:
@@ -73,14 +73,6 @@ def scores(view: View) -> None:
         st.caption(escape(note))
     if "kept" in colourings(run):
         st.caption(f"The filter keeps {_kept(run)}. Colour by **Kept** to see which.")
-
-
-def _gain(run: Run, plain: Run | None) -> None:
-    if plain is None or plain.unseen_accuracy is None or run.unseen_accuracy is None:
-        return
-    title = escape(plain.model.title)
-    about = f"In points of unseen accuracy. {baselines.explained(plain)} It reaches {plain.unseen_accuracy:.1f}%."
-    st.metric(f"Gain over {title}", f"{run.unseen_accuracy - plain.unseen_accuracy:+.1f}", help=about, width="content")
 
 
 def _kept(run: Run) -> str:
