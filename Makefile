@@ -9,7 +9,7 @@ run: .venv/requirements.done
 	$(BIN)/zsl app $(ARGS)
 
 test: .venv/requirements-dev.done
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
 
 lint: .venv/requirements-dev.done
 	$(BIN)/ruff check .

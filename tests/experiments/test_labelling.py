@@ -163,3 +163,14 @@ def test_the_reliability_table_is_scikit_learns_calibration_curve():
     assert diagnosis.calibration_error == pytest.approx(
         np.average(abs(shares - means), weights=table["samples"]), abs=1e-5
     )
+
+
+@pytest.mark.parametrize("generalized", [False, True])
+@pytest.mark.parametrize("name", ["unseen 1", "unrelated 1", "unrelated 3"])
+def test_a_class_that_is_not_listed_is_found_as_a_cluster(name, generalized):
+    whole = zslcore.load("playground")
+    strangers = whole.labels == whole.classes.index(name)
+    run = zslcore.run(without(whole, name), generalized=generalized)
+    found = run.rows[run.unlisted()]
+    assert strangers[found].mean() > 0.9 and len(found) > 0.8 * strangers.sum()
+    assert not len(zslcore.run(whole, generalized=generalized).unlisted())

@@ -8,10 +8,10 @@ from zslcore.tensors import group_means, group_sums, unit
 
 MOST_SAMPLES = 5000
 FEWEST_MEMBERS, MOST_NEIGHBOURS = 5, 50
-SPARE_CLUSTERS, ROUNDS = 2, 6
-#: Each as a share of a usual cluster's. A cluster must stand APART from the others. It must then be LARGE, be left
-#: over when classes and clusters are matched, and fit a class no better than usual; or else have a POOR_FIT to all.
-APART, LARGE, USUAL_FIT, POOR_FIT = 0.35, 0.55, 1.1, 0.3
+SPARE_CLUSTERS, ROUNDS = 6, 6
+#: Each as a share of a usual cluster's. Left-over clusters that are less than APART from each other are one. That must
+#: stand CLEAR of the classes' clusters, be LARGE, and fit every class worse than LOOSE_FIT.
+APART, CLEAR, LARGE, LOOSE_FIT = 0.6, 0.8, 0.5, 0.75
 
 
 def unlisted(x: Tensor, centres: Tensor, expected: Tensor) -> Tensor:
@@ -19,7 +19,7 @@ def unlisted(x: Tensor, centres: Tensor, expected: Tensor) -> Tensor:
 
     ``centres`` (C, d) are the fitted ones, and ``expected`` (C, d) where the class vectors alone put the classes. A
     stranger may have been merged with a class, so spare clusters are offered; or it may have drawn a centre away, so
-    every cluster is judged by ``expected``.
+    the classes claim their clusters by ``expected``, one each. The stranger is among those left over.
     """
     nothing = torch.zeros(len(x), dtype=torch.bool, device=x.device)
     if len(x) < 2 * FEWEST_MEMBERS:
@@ -35,16 +35,31 @@ def unlisted(x: Tensor, centres: Tensor, expected: Tensor) -> Tensor:
         clusters = unit(sums)
     sizes = torch.bincount(groups, minlength=len(clusters))
 
-    likeness = expected @ clusters.T
-    left_over = couplings.bipartite(-(likeness * sizes / (sizes + fewest))[None])[0].sum(0) == 0
-    fits, margins = likeness.amax(0), _margins(sample, groups, sums, sizes >= fewest)
+    matches = (expected @ clusters.T) * sizes / (sizes + fewest / 2)
+    left_over = couplings.bipartite(-matches[None])[0].sum(0) == 0
+    claimed = ~left_over & (sizes >= fewest)
+    gaps = 1 - clusters @ clusters.T
+    usual_gap = gaps.fill_diagonal_(2)[:, claimed].amin(1)[groups].median() if claimed.any() else 0
+    joined = _joined(left_over[:, None] & left_over & (gaps < APART * usual_gap))
+    groups = joined[groups]
+    sums, sizes = group_sums(sample, groups, len(clusters)), torch.bincount(groups, minlength=len(clusters))
+
+    fits, margins = (expected @ unit(sums).T).amax(0), _margins(sample, groups, sums, claimed)
     fits, margins = (values / values[groups].median().clamp(min=1e-6) for values in (fits, margins))
-    extra = left_over & (sizes >= LARGE * usual_size) & (fits < USUAL_FIT)
-    strange = (sizes >= fewest) & (margins > APART) & (extra | (fits < POOR_FIT))
+    large = sizes >= max(LARGE * usual_size, FEWEST_MEMBERS)
+    strange = left_over & large & (margins > CLEAR) & (fits < LOOSE_FIT)
     if not strange.any():
         return nothing
-    claims = strange * sizes * margins.clamp(max=1) * (USUAL_FIT - fits)
-    return clustering.nearest(x, clusters) == claims.argmax()
+    claims = strange * sizes * margins.clamp(max=1) * (1 - fits)
+    return joined[clustering.nearest(x, clusters)] == claims.argmax()
+
+
+def _joined(near: Tensor) -> Tensor:
+    """(K,) For each cluster, the first of those to which a chain of ``near`` (K, K) ones leads."""
+    first = torch.arange(len(near), device=near.device)
+    for _ in range(SPARE_CLUSTERS):  # no chain is longer
+        first = torch.minimum(first, torch.where(near, first, len(near)).amin(1))
+    return first
 
 
 def _spare(x: Tensor, centres: Tensor, neighbours: int) -> Tensor:
