@@ -65,19 +65,20 @@ def test_in_a_classroom_labels_belong_to_one_browser(start_server, visit):
     assert first.open(address).metric("Labels") == "1"
 
 
-def test_a_cluster_that_fits_no_class_is_offered_and_becomes_a_class(app_test, settle, tmp_path, monkeypatch):
-    monkeypatch.setenv("ZSL_HOME", str(tmp_path))
-    data = zslcore.load("playground:shift=0")
+@pytest.mark.browser
+def test_a_cluster_that_fits_no_class_is_offered_and_becomes_a_class(visit, tmp_path):
+    data = zslcore.load("playground:shift=0,draw=0,overlap=0.5")
     strangers = data.labels == 40
     data = replace(data, labels=np.where(strangers, -1, data.labels), test=data.test & (data.labels <= 40))
-    app = app_test("label", dataset=write_folder(data, tmp_path / "data"), generalized="false")
-    next(button for button in app.button if button.label == "Name it").click()
-    assert strangers[settle(app).session_state.to_name[1]].mean() > 0.9
-    app.session_state["group-class"] = "okapi"
-    app.selectbox(key="group-class").options.append("okapi")
-    settle(app).button(key="label-group").click()
-    assert settle(app).session_state.label_shown[1].classes[-1] == "okapi"
-    assert "Name it" not in [button.label for button in app.button]
+    visitor = visit(f"label?dataset={write_folder(data, tmp_path / 'data')}").click("Name it")
+    box = visitor.widget("group-class").get_by_role("combobox")
+    box.click()
+    box.fill("okapi")
+    visitor.page.get_by_role("option", name="okapi").click()
+    visitor.idle().widget("label-group").get_by_role("button").first.click()
+    answers = pd.read_csv(download(visitor.idle(), "answers", tmp_path))
+    assert (strangers[answers["row"] - 1] == (answers["predicted"] == "okapi")).mean() > 0.98
+    assert "fits no listed class" not in visitor.main.inner_text()
 
 
 def test_the_simulation_is_drawn_where_there_are_test_labels(app_test):

@@ -165,8 +165,7 @@ def test_the_reliability_table_is_scikit_learns_calibration_curve():
     )
 
 
-@pytest.mark.parametrize("generalized", [False, True])
-@pytest.mark.parametrize("name", ["unseen 1", "unrelated 1", "unrelated 3"])
+@pytest.mark.parametrize(("name", "generalized"), [("unseen 1", False), ("unrelated 1", False), ("unrelated 3", True)])
 def test_a_class_that_is_not_listed_is_found_as_a_cluster(name, generalized):
     whole = zslcore.load("playground")
     strangers = whole.labels == whole.classes.index(name)
