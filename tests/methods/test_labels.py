@@ -98,7 +98,7 @@ def test_probabilities_sum_to_one_and_agree_with_the_answers(task, method):
     np.testing.assert_allclose(best, np.take_along_axis(probabilities, classes - task.n_seen, 1), atol=1e-6)
 
 
-@pytest.mark.parametrize("method", ["refine", "wdvsc", "cosine"])
+@pytest.mark.parametrize("method", ["refine", "wdvsc", "cosine", "eszsl", "sae", "conse"])
 def test_a_class_added_to_a_saved_run_is_as_if_listed_from_the_start(tmp_path, method):
     data = zslcore.load("messages" if method == "cosine" else "playground")
     last = np.flatnonzero(data.roles == "unseen")[-1]
@@ -111,7 +111,7 @@ def test_a_class_added_to_a_saved_run_is_as_if_listed_from_the_start(tmp_path, m
     )
     saved = zslcore.open_run(zslcore.run(without, method, **settings).save(tmp_path / "run.zsl"))
     model = saved.model.with_classes(data.class_vectors[[last]], saved.pool)
-    assert (all_scores(model, whole.pool, False).argmax(1).numpy() == whole.best[1]).mean() > 0.99
+    assert (all_scores(model, whole.pool, False).argmax(1).numpy() == whole.best[1]).mean() > (0.95 if whole.model.needs_seen else 0.99)
     assert saved.model.n_classes_ == model.n_classes_ - 1
 
 

@@ -395,6 +395,18 @@ class Method(Estimator):
 
     def _extended(self, problem: Problem) -> Self:
         """Return a model of this one's problem with more classes, whose training samples may be missing."""
+        model = copy.copy(self)
+        model.n_classes_ = len(problem.vectors)
+        try:
+            model._describe(problem.vectors)
+        except AttributeError:  # a run of the first release lacks the map, and is refused like any other method
+            Method._describe(model, problem.vectors)
+        if not model.uses_centres_:
+            model.centres_ = model._amid_answers(problem)
+        return model
+
+    def _describe(self, vectors: Tensor) -> None:
+        """Apply what an inductive method has learned to the vectors of all classes, of which some may be new."""
         raise ZslError(f"{self.name} cannot add a class without its training data; fit it again, or use refine.")
 
     def _kept_training(self) -> tuple[Tensor, Tensor] | None:

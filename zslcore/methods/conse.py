@@ -47,7 +47,10 @@ class ConSE(Method, isolated=False):
     def _fit(self, problem: Problem, progress: Progress) -> None:
         penalty = self.params["regularization"]
         self.classifiers_ = logistic.among_classes(problem.train, problem.labels, penalty, progress)
-        self.vectors_ = problem.vectors
+        self._describe(problem.vectors)
+
+    def _describe(self, vectors: Tensor) -> None:
+        self.vectors_ = vectors
 
     def _scores(self, x: Tensor) -> Tensor:
         logits = x @ self.classifiers_[:, :-1].T + self.classifiers_[:, -1]

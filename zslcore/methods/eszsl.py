@@ -47,7 +47,11 @@ class ESZSL(Method, isolated=False):
     def _fit(self, problem: Problem, progress: Progress) -> None:
         seen, sums = problem.seen_vectors, group_sums(problem.train, problem.labels, problem.n_seen)
         classifiers = _solve(problem.gram(), self.params["feature_ridge"], sums.T).T
-        self.centres_ = problem.vectors @ _solve(seen.T @ seen, self.params["attribute_ridge"], seen.T @ classifiers)
+        self.map_ = _solve(seen.T @ seen, self.params["attribute_ridge"], seen.T @ classifiers)
+        self._describe(problem.vectors)
+
+    def _describe(self, vectors: Tensor) -> None:
+        self.centres_ = vectors @ self.map_
 
 
 @stage

@@ -39,7 +39,11 @@ class SAE(Method, isolated=False):
         target = (1 + weight) * left.T @ seen.T @ group_sums(problem.train, problem.labels, problem.n_seen) @ right
         scale = a[:, None] + weight * b
         solution = torch.where(scale > 1e-7 * scale.max(), target / scale, 0)
-        self.centres_ = unit(problem.vectors @ left @ solution @ right.T)
+        self.map_ = left @ solution @ right.T
+        self._describe(problem.vectors)
+
+    def _describe(self, vectors: Tensor) -> None:
+        self.centres_ = unit(vectors @ self.map_)
 
 
 @stage
