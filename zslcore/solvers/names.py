@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from zslcore.features.spaces import Space
 from zslcore.solvers import shares
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import one_thread, total, unit
@@ -30,7 +29,7 @@ class Names:
     origin : (d,)
         Where the mean sample would be if all classes were equally common.
     damped : (d, r)
-        Directions in which samples of one class vary, as ``Space`` takes them.
+        Directions in which samples of one class vary; samples are multiplied by ``I - damped @ damped.T``.
     radius
         The samples' mean distance from the origin.
     counts : (C - first,)
@@ -77,7 +76,7 @@ class Names:
     @property
     def directions(self) -> Tensor:
         """(C, d) The names among the placed samples."""
-        return unit(Space(damped=self.damped).linear(self.offsets))
+        return unit(_damp(self.offsets.clone(), self.damped))
 
     @property
     def among_samples(self) -> Tensor:
@@ -95,22 +94,29 @@ class Names:
 
         This gains as much as whitening by the whole scatter, for a small part of the work.
         """
-        width, sample = residuals.shape[1], residuals
-        usual = (total(sample.square()) / width).clamp(min=1e-12)
-        sketch = sample.T @ (sample @ sample[:DAMPED_DIRECTIONS].T)
+        width = residuals.shape[1]
+        usual = (total(residuals.square()) / width).clamp(min=1e-12)
+        sketch = residuals.T @ (residuals @ residuals[:DAMPED_DIRECTIONS].T)
         with one_thread():
             basis = torch.linalg.qr(sketch).Q
-            variances, rotation = torch.linalg.eigh((sample @ basis).T @ (sample @ basis))
+            along = residuals @ basis
+            variances, rotation = torch.linalg.eigh(along.T @ along)
         shrinkage = DAMPING_SHRINKAGE + 15 * (width / len(pool)) ** 2
         removed = 1 - (1 + variances.clamp(min=0) / usual / shrinkage).rsqrt()
         damped = basis @ rotation * removed.sqrt()
-        radius = _mean(Space(damped=damped).linear(pool - self.origin).norm(dim=1))
+        radius = _mean(_damp(pool - self.origin, damped).norm(dim=1))
         return replace(self, damped=damped, radius=radius)
 
 
 def placed(x: Tensor, origin: Tensor, damped: Tensor) -> Tensor:
     """(n, d) Unit samples with the origin taken away and some directions damped, at unit length again."""
-    return unit(Space(damped=damped if damped.numel() else None).linear(x - origin))
+    x = _damp(x - origin, damped)
+    return x.div_(x.norm(dim=1, keepdim=True).clamp(min=1e-12))
+
+
+def _damp(x: Tensor, damped: Tensor) -> Tensor:
+    """Multiply by ``I - damped @ damped.T``, in place, since a copy of a pool costs as much as the product."""
+    return x.addmm_(x @ damped, damped.T, alpha=-1) if damped.numel() else x
 
 
 def as_projection(problem: Problem, names: Names) -> Problem:

@@ -147,7 +147,7 @@ class _Mixture:
         """Share each sample among the classes by its cosine to their centres, by their names and by their sizes."""
         competing, n_seen = self.competing, self.problem.n_seen
         logits = shares.left_out_cosines(self.x, self.centres[competing], self.own).mul_(self.concentration)
-        logits += self.name_weight * self.by_name
+        logits.add_(self.by_name, alpha=float(self.name_weight))
         if len(self.labels):
             logits += self.voices
         log_sizes = torch.zeros_like(self.offsets)

@@ -36,7 +36,7 @@ def balancing(logits: Tensor, strength: float, known: Tensor | float = 0.0, slac
     shares = softmax(logits)
     even, scale = (shares.sum(0) + known).mean(), torch.ones_like(shares[0])
     for _ in range(5):
-        counts = scale * (shares / (shares * scale).sum(1, keepdim=True)).sum(0) + known
+        counts = scale * (shares.T @ (1 / (shares @ scale))) + known
         scale = (scale * (even + slack) / (counts + slack)) ** strength
     return scale.log()
 
