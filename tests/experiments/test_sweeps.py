@@ -232,3 +232,9 @@ def test_a_cluster_survives_the_loss_of_a_worker_and_reports_the_loss_of_all(mon
                 worker.kill()
                 worker.wait()
     pd.testing.assert_frame_equal(remote.table, zslcore.sweep(*arguments, resume=False).table)
+
+
+def test_a_sweep_from_names_states_the_feature_space_that_its_runs_used():
+    result = zslcore.sweep("messages", vary={"method": ["cosine", "vcl"]}, folds=0, resume=False)
+    assert result.points["features"].tolist() == ["l2", "l2"] and result.points["projection"].isna().all()
+    assert "features: l2" in str(result) and zslcore.run("messages", "cosine").summary()["features"] == "l2"

@@ -109,6 +109,13 @@ class Spec:
         recipe = self.settings["recipe"]
         return {s.name: v for s in declared(self.kind) if (v := self.settings[s.name]) != s.default_in(recipe)}
 
+    def path(self, same_space: bool) -> dict[str, Any]:
+        """Return the feature space, recipe and projection. Names in the samples' space are taken as they are."""
+        path = {name: self.settings.get(name) for name in ("features", "recipe", "projection")}
+        if same_space and not self.kind.needs_seen:
+            return path | {"features": "l2", "projection": None}
+        return path
+
     def shared_with(self, methods: Iterable[str | type[Method]]) -> dict[str, Any]:
         """Return the given settings that some of these methods have, and none has with another meaning."""
         own, same, other = self.kind, set(), set()

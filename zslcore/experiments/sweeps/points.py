@@ -62,7 +62,7 @@ def evaluate(dataset: Dataset, batch: Batch, progress: Progress = silent) -> Ite
         yield from ((index, {"error": str(error)}) for index in batch.specs)
         return
     folds: list[Fold] = []
-    about: Outcome = {"labels": task.n_labelled}
+    about: Outcome = {"labels": task.n_labelled, "same_space": task.same_space}
     if batch.folds or batch.tune:
         if reason := why_no_validation(task.n_seen):
             about["no_validation"] = reason

@@ -167,7 +167,7 @@ def _entry(plan: Plan, point: Point, dataset: Dataset, outcome: Outcome) -> Entr
     """Return all that tables need to know of a point, so that they need neither its method nor its dataset."""
     spec, active = point.spec, point.spec.active()
     row = {
-        **{name: active.get(name) for name in ("features", "recipe", "projection")},
+        **spec.path(outcome.get("same_space", False)),
         **plan.values(spec),
         "dataset": plan.parts[point.part].title,
         "split": dataset.split_name if spec.settings["class_split"] is None else "random class splits",
