@@ -2,11 +2,13 @@
 
 import sys
 from argparse import Namespace
+from functools import partial
 from typing import Any
 
 import zslcore
-from zslcore.cli.commands import add_command
+from zslcore.cli.commands import add_command, add_device, print_note
 from zslcore.cli.data import add_reading_arguments, reading_options
+from zslcore.cli.fitting import save_run
 from zslcore.cli.outputs import TABLE, Writer, add_output, deliver
 from zslcore.outputs import RUN_SUFFIXES
 
@@ -22,7 +24,7 @@ def register(subparsers: Any) -> None:
     add("--method", default="refine", help="one that needs no seen class, or FILE.py:Class (default: refine)")
     add("--labels", metavar="FILE", help="a table of sample and class: a few samples to learn from")
     add("--only-unseen", action="store_true", help='every sample is of a listed class: never answer "none of these"')
-    add("--device", default="auto", help="auto, cpu or cuda")
+    add_device(parser)
     add_output(parser, "--save", RUN_SUFFIXES, nargs="?", const="", help="save the run; without FILE, for the app")
     add_output(parser, "--out", required=True, help=f"write each sample's answer to {TABLE}")
     add_reading_arguments(parser)
@@ -42,7 +44,7 @@ def _classify(args: Namespace) -> None:
         **reading_options(args),
     )
     for note in run.training_data()[0].notes:
-        print(f"Note: {note}", file=sys.stderr)
+        print_note(note)
     table = zslcore.experiments.answers(run)
 
     def write_answers() -> None:
@@ -51,5 +53,5 @@ def _classify(args: Namespace) -> None:
 
     writers: list[Writer] = [write_answers]
     if args.save is not None:
-        writers.append(lambda: print(f"Saved the run as {run.save(args.save or None)}", file=sys.stderr))
+        writers.append(partial(save_run, run, args.save))
     deliver(str(run), writers)

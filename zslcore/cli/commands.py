@@ -1,5 +1,6 @@
 """Declaring a command."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
@@ -24,3 +25,20 @@ def add_method_files(parser: ArgumentParser) -> None:
 def method_name(given: str) -> str:
     """Return the name of a method as it was typed, loading it first if that was ``FILE.py:Class``."""
     return zslcore.load_method(given).name if ":" in given or given.endswith(".py") else given
+
+
+def add_device(parser: ArgumentParser) -> None:
+    """Add ``--device``."""
+    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+
+
+def add_saved_run(parser: ArgumentParser) -> None:
+    """Add RUN, and the options that opening it takes."""
+    parser.add_argument("run", metavar="RUN", help="a file from zsl run --save")
+    add_method_files(parser)
+    add_device(parser)
+
+
+def print_note(sentence: str) -> None:
+    """Tell the user what was assumed or left out, on standard error."""
+    print(f"Note: {sentence}", file=sys.stderr)

@@ -1,12 +1,11 @@
 """``zsl data``, and the options with which every command names a dataset."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zslcore.cli.commands import add_command
+from zslcore.cli.commands import add_command, add_device, print_note
 from zslcore.errors import ZslError
 
 if TYPE_CHECKING:
@@ -64,7 +63,7 @@ def _given(args: Namespace, *names: str) -> dict[str, Any]:
 
 def _noted(dataset: "Dataset") -> "Dataset":
     for note in dataset.notes:
-        print(f"Note: {note}", file=sys.stderr)
+        print_note(note)
     return dataset
 
 
@@ -93,7 +92,7 @@ def register(subparsers: Any) -> None:
     images.add_argument("--encoder", metavar="MODEL", help="a name or folder (default: ResNet-50; for names SigLIP)")
     images.add_argument("--text-encoder", metavar="MODEL", help="encodes the class names if there are no attributes")
     images.add_argument("--template", metavar="TEXT", dest="templates", action="append", help="with {} for the name")
-    images.add_argument("--device", help="auto, cpu or cuda")
+    add_device(images)
     add_reading_arguments(images)
 
     command("template", _template).add_argument("folder", metavar="FOLDER", help="a new folder")

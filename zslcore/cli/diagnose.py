@@ -4,17 +4,15 @@ from argparse import Namespace
 from typing import Any
 
 import zslcore
-from zslcore.cli.commands import add_command, add_method_files
+from zslcore.cli.commands import add_command, add_saved_run
 
 
 def register(subparsers: Any) -> None:
     """Add the command."""
     parser = add_command(subparsers, "diagnose", _diagnose)
-    add_method_files(parser)
-    parser.add_argument("run", metavar="RUN", help="a file from zsl run --save")
+    add_saved_run(parser)
     parser.add_argument("--class", dest="name", metavar="NAME", help="explain this unseen class")
     parser.add_argument("--top", metavar="N", type=int, default=10, help="how many rows to list (default: 10)")
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
 
 def _diagnose(args: Namespace) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import zslcore
-from zslcore.cli.commands import add_command, add_method_files, method_name
+from zslcore.cli.commands import add_command, add_device, add_method_files, add_saved_run, method_name, print_note
 from zslcore.cli.data import add_dataset_arguments, add_reading_arguments, load_dataset, reading_options
 from zslcore.cli.outputs import TABLE, Writer, add_output, deliver
 from zslcore.errors import ZslError
@@ -27,14 +27,12 @@ def register(subparsers: Any) -> None:
     add_run_outputs(run, "the run")
 
     predict = command("predict", _predict)
-    add_method_files(predict)
-    predict.add_argument("run", metavar="RUN", help="a file from zsl run --save")
+    add_saved_run(predict)
     predict.add_argument(
         "input", metavar="INPUT", help="a table, a NumPy file, a photograph, or a folder or zip of them"
     )
     predict.add_argument("--only-unseen", action="store_true", help="every sample belongs to an unseen class")
     predict.add_argument("--top", metavar="N", type=int, default=3, help="how many guesses to give (default: 3)")
-    predict.add_argument("--device", default="auto", help="auto, cpu or cuda")
     add_output(predict, "--out", help=f"{TABLE} (default: CSV on standard output)")
     predict.add_argument("--header", choices=("yes", "no"), help="whether a first row such as 1,2,3 holds titles")
     add_reading_arguments(predict)
@@ -64,7 +62,7 @@ def add_fitting_arguments(parser: ArgumentParser, method: str = "") -> None:
         help="the pool holds only unseen classes",
     )
     parser.add_argument("--seed", metavar="N", help="seeds the method (default: 0)")
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    add_device(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
 
 
@@ -102,8 +100,13 @@ def run_writers(result: "zslcore.Run", args: Namespace) -> list[Writer]:
     if args.predictions:
         writers.append(lambda: zslcore.datasets.write_table(result.predictions(), args.predictions))
     if args.save is not None:
-        writers.append(lambda: print(f"Saved the run as {result.save(args.save or None)}", file=sys.stderr))
+        writers.append(partial(save_run, result, args.save))
     return writers
+
+
+def save_run(result: "zslcore.Run", path: str) -> None:
+    """Save a run and say where. Without a path it goes among the app's."""
+    print(f"Saved the run as {result.save(path or None)}", file=sys.stderr)
 
 
 def _run(args: Namespace) -> None:
@@ -121,7 +124,7 @@ def _predict(args: Namespace) -> None:
         args.input,
         only_unseen=args.only_unseen,
         top=args.top,
-        note=lambda text: print(f"Note: {text}", file=sys.stderr),
+        note=print_note,
         header=None if args.header is None else args.header == "yes",
         **reading_options(args),
     )

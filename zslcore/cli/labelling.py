@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 import zslcore
-from zslcore.cli.commands import add_command
+from zslcore.cli.commands import add_command, add_saved_run
 from zslcore.cli.data import add_reading_arguments, load_dataset, reading_options
 from zslcore.cli.fitting import add_fitting_arguments, given_settings, run_writers
 from zslcore.cli.outputs import TABLE, add_output, deliver
@@ -20,12 +20,11 @@ def register(subparsers: Any) -> None:
     add_output(suggest, "--out", help=f"{TABLE} (default: CSV on standard output)")
 
     add = add_command(subparsers, "add-class", _add_class)
-    add.add_argument("run", metavar="RUN", help="a file from zsl run --save")
+    add_saved_run(add)
     add.add_argument("name", metavar="NAME", help="the new class")
     add.add_argument("--description", metavar="TEXT", default="", help="words to encode after the name")
     add.add_argument("--class-vectors", metavar="FILE", help="a table of classes that holds its attributes")
     add.add_argument("--samples", metavar="INPUT", help="samples of it, in any form that zsl predict takes")
-    add.add_argument("--device", default="auto", help="auto, cpu or cuda")
     add_reading_arguments(add)
     add_output(add, "--save", RUN_SUFFIXES, required=True, help="the new run's file")
     add_output(add, "--predictions", help=f"write the pool's new answers to {TABLE}")
