@@ -67,7 +67,7 @@ def _holds_labels(path: Path) -> bool:
     from zslcore.datasets.export import is_labels
     from zslcore.datasets.readers.tables import read_table
 
-    return is_labels(path) and any(read_table(path).take("class") or ())
+    return is_labels(path) and any(read_table(path).named("class") or ())
 
 
 def _keep_safe(given: Path, outputs: Iterable[tuple[str, Path]]) -> None:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 ROLES = ("seen", "unseen", "unrelated")
 UNLABELLED = -1
+#: The answer, or the label, of a sample that belongs to no listed class.
+NONE_OF_THESE = "none of these"
 #: Ends the name of class vectors that were changed by someone who could see the test accuracy.
 EDITED = "edited with the test labels in view"
 
@@ -133,6 +135,10 @@ class Dataset:
         """(N,) The role of each sample's class, or ``unlabelled``."""
         return np.append(self.roles, "unlabelled")[self.labels]
 
+    def classes_of(self, *roles: str) -> list[str]:
+        """List the classes that have one of these roles."""
+        return [name for name, role in zip(self.classes, self.roles, strict=True) if role in roles]
+
     @cached_property
     def row_hashes(self) -> np.ndarray:
         """(N,) A hash of each sample's features. Sorting by it shuffles rows the same way whatever their order."""
@@ -206,10 +212,14 @@ class Dataset:
         """Return a copy in which a random share of the unseen classes is dropped from the class list, as unrelated."""
         unseen = np.flatnonzero(self.roles == "unseen")
         dropped = np.random.default_rng(seed).choice(unseen, round(share * len(unseen)), replace=False)
-        roles = np.where(np.isin(np.arange(len(self.roles)), dropped), "unrelated", self.roles)
         name = f"{self.split_name} with {len(dropped)} unseen classes as unrelated (draw {seed})"
-        moved = self.train & np.isin(self.labels, dropped)  # an unrelated class has no labelled samples
-        return replace(self, roles=roles, train=self.train & ~moved, test=self.test | moved, split_name=name)
+        return self.unlisting(dropped, name)
+
+    def unlisting(self, classes: np.ndarray, split_name: str) -> "Dataset":
+        """Return a copy in which the classes at these positions are unrelated, and so have no training samples."""
+        roles = np.where(np.isin(np.arange(len(self.roles)), classes), "unrelated", self.roles)
+        moved = self.train & np.isin(self.labels, classes)
+        return replace(self, roles=roles, train=self.train & ~moved, test=self.test | moved, split_name=split_name)
 
     def class_table(self) -> "pd.DataFrame":
         """Return each class's role and its numbers of training and test samples."""

@@ -42,6 +42,13 @@ def lies_within(path: Path, folder: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(folder.resolve())
 
 
+def innermost(folder: Path) -> Path:
+    """Return where a folder's contents begin, past any folders that hold nothing but one other."""
+    while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
+        folder = inside[0]
+    return folder
+
+
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into one sentence. No output may replace what is read so."""
@@ -101,6 +108,11 @@ class Folder:
         if [path.stem.lower() for path in found] == [stem]:
             return found
         return [path for path in found if not is_result(path) and not is_labels(path)]
+
+    def optional(self, name: str) -> Path | None:
+        """Return the file of this name, in any letter case, if the folder has one."""
+        found = self.files(Path(name).suffix, stem=name)
+        return found[0] if found else None
 
     def below(self, depth: int = 2) -> list["Folder"]:
         """List the folders inside this one, down to a ``depth``. Links are not followed."""

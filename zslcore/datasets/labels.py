@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from zslcore.datasets.choices import Reading
-from zslcore.datasets.dataset import Dataset
+from zslcore.datasets.dataset import NONE_OF_THESE, Dataset
 from zslcore.datasets.files import AnyPath, existing
 from zslcore.datasets.names import Names, key, listed, whole_number
 from zslcore.datasets.readers.arrays import TEXT, texts
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Labels: TypeAlias = "AnyPath | Mapping[Any, Any] | pd.DataFrame | pd.Series"
-
-_NO_CLASS = "none of these"
 
 
 def with_labels(dataset: Dataset, labels: Labels) -> Dataset:
@@ -59,7 +57,7 @@ def _as_table(labels: Any) -> Table | None:
 def _read(dataset: Dataset, table: Table) -> dict[int, int]:
     """Return the class, or -1 for none, of each sample that the table labels, both as positions."""
     samples, classes = table.require("sample"), table.require("class")
-    rows = table.take("row") or [""] * len(samples)
+    rows = table.named("row") or [""] * len(samples)
     filled = [entry for entry, label in enumerate(classes) if label]
     finder, lookup = _Samples(dataset), Names(dataset.classes, "the dataset")
     if unknown := [repr(samples[entry]) for entry in filled if not finder.called(samples[entry])]:
@@ -73,7 +71,7 @@ def _read(dataset: Dataset, table: Table) -> dict[int, int]:
         where, name = table.at(entry), classes[entry]
         position = finder.find(samples[entry], rows[entry], where)
         name = name if lookup.has(name) else whole_number(name) or name
-        label = -1 if key(name) == key(_NO_CLASS) and not lookup.has(name) else lookup.find(name, where)
+        label = -1 if key(name) == key(NONE_OF_THESE) and not lookup.has(name) else lookup.find(name, where)
         if given.setdefault(position, label) != label:
             raise ZslError(f"{where}: sample {samples[entry]!r} has two different classes; keep one.")
         if dataset.train[position] and dataset.labels[position] != label:

@@ -58,7 +58,7 @@ def _is_part(path: Path) -> bool:
 def holds_dataset(folder: Folder) -> bool:
     """Say whether a folder looks like a dataset, without reading it."""
     try:
-        return bool(sample_files(folder) or folder.files(".json", stem=ABOUT) or xlsa.sort_files(folder)[0])
+        return bool(sample_files(folder) or folder.optional(ABOUT) or xlsa.sort_files(folder)[0])
     except ZslError:
         return False
 
@@ -134,7 +134,7 @@ def _no_samples(folder: Folder, wanted: Wanted) -> ZslError:
 
 
 def _class_list(folder: Folder) -> Path | None:
-    return next(iter(folder.files(".txt", stem="classes.txt")), None)
+    return folder.optional("classes.txt")
 
 
 def _find_classes(folder: Folder, samples: list[Path]) -> Path:

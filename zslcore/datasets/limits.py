@@ -1,5 +1,7 @@
 """The sizes beyond which input is refused before it is read. ``docs/data.md`` states them."""
 
+import math
+
 from zslcore.errors import ZslError
 
 NUMBERS = 2_500_000_000  # in one array: thirty times AwA2's features
@@ -14,6 +16,11 @@ ARCHIVE_RATIO = 200  # unpacked size over packed size, once the former passes AR
 ARCHIVE_SMALL_BYTES = 100_000_000
 PHOTOGRAPHS = 500_000
 PIXELS = 150_000_000  # in one photograph
+
+
+def numbers_in(entries: int, entry_bytes: int) -> int:
+    """Return what an array counts against ``NUMBERS``. A long entry, such as a text, counts once for every 8 bytes."""
+    return entries * math.ceil(entry_bytes / 8)
 
 
 def within(size: int, limit: int, name: str, unit: str, remedy: str = "use a part of it") -> None:

@@ -220,7 +220,7 @@ def _with_class_vectors(
         dataset = with_text_vectors(dataset, descriptions, wanted.partition(":")[2] or None, progress=progress)
     elif wanted:
         path = folder.file(wanted)
-        described = [name for name, role in zip(dataset.classes, dataset.roles, strict=True) if role != "unrelated"]
+        described = dataset.classes_of("seen", "unseen")
         table = read_class_vectors(path, classes.names if classes else dataset.classes, described, reading)
         dataset, given["class_vectors"] = with_vectors(dataset, table, path.stem), str(path)
     require_vectors(dataset, classes.owner if classes else dataset.name)

@@ -12,7 +12,7 @@ from zslcore.datasets.dataset import Dataset
 from zslcore.datasets.names import key
 from zslcore.datasets.readers import arrays
 from zslcore.datasets.readers.arrays import matrix, text
-from zslcore.datasets.readers.classes import Classes, named_classes, numbered_attributes, read_classes
+from zslcore.datasets.readers.classes import Classes, checked_classes, numbered_attributes, read_classes
 from zslcore.datasets.readers.samples import from_lists, from_table, list_columns
 from zslcore.datasets.readers.tables import Table, from_frame
 from zslcore.datasets.splits import Unseen, choose_unseen, is_drawn, named_positions
@@ -132,4 +132,4 @@ def _classes(vectors: Any, names: Any, attributes: Any, reading: Reading) -> Cla
     values = matrix(vectors, "The class vectors", "class")
     names = arrays.texts(range(len(values)) if names is None else names, "classes")
     titles = numbered_attributes(values.shape[1]) if attributes is None else arrays.texts(attributes, "attribute_names")
-    return Classes(owner, named_classes("classes", names).names, values, tuple(titles))
+    return Classes(owner, checked_classes(names, "classes").names, values, tuple(titles))

@@ -58,12 +58,13 @@ def check(dataset: Dataset) -> Report:
     train, test = classes["train"].to_numpy(), classes["test"].to_numpy()
     tested = dataset.sample_roles[dataset.test]
     kinds = [f"{count:,} {role} test" for role in (*ROLES, "unlabelled") if (count := (tested == role).sum())]
-    unused = int((~dataset.train & ~dataset.test).sum())
+    if unused := int((~dataset.train & ~dataset.test).sum()):
+        kinds.append(f"{unused:,} unused")
     model = (dataset.encoder or {}).get("model")
     summary = {
         "Dataset": dataset.name,
         "Classes": ", ".join(f"{count:,} {role}" for role in ROLES if (count := (dataset.roles == role).sum())),
-        "Samples": ", ".join([f"{train.sum():,} training", *kinds] + [f"{unused:,} unused"] * bool(unused)),
+        "Samples": ", ".join([f"{train.sum():,} training", *kinds]),
         "Features": f"{dataset.features.shape[1]:,}" + (f" ({model})" if model else ""),
         "Class vectors": f"{len(dataset.attribute_names):,} dimensions ({dataset.vectors_name})"
         + (", in the samples' space" if dataset.same_space else ""),

@@ -88,8 +88,7 @@ def with_roles(dataset: Dataset, table: Classes, split_name: str) -> Dataset:
     roles = np.full(len(dataset.classes), "unrelated")
     roles[list(rows)] = table.roles[list(rows.values())]
     split = dataset.with_unseen(np.flatnonzero(roles != "seen"), split_name)
-    moved = split.train & np.isin(split.labels, np.flatnonzero(roles == "unrelated"))
-    return replace(split, roles=roles, train=split.train & ~moved, test=split.test | moved)
+    return split.unlisting(np.flatnonzero(roles == "unrelated"), split_name)
 
 
 def with_fold(dataset: Dataset, fold: int, folds: int, split_name: str) -> Dataset:

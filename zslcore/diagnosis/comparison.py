@@ -94,7 +94,9 @@ def _described(run: Run) -> dict[str, str]:
 
 
 def _shown(value: Any) -> str:
-    return "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value).lower()
+    if value is None:
+        return "automatic"
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
 
 def runs_table(runs: Iterable[tuple[Record, Mapping[str, Any]]]) -> "pd.DataFrame":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zslcore.datasets import new_samples
+from zslcore.datasets.dataset import NONE_OF_THESE as NONE_OF_THESE
 from zslcore.errors import ZslError
 from zslcore.evaluation.scoring import top_probabilities, top_scores
 from zslcore.experiments.record import Record
@@ -13,8 +14,6 @@ from zslcore.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
-
-NONE_OF_THESE = "none of these"
 
 
 def classify_samples(

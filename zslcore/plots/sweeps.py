@@ -166,14 +166,14 @@ def sweep_rows(sweep: Sweep, height: int | None = None) -> go.Figure:
         for transductive in kinds:
             cells = [cell for cell in panel.cells if cell["transductive"] == transductive]
             x, y = [cell[panel.score] for cell in cells], [rows[_named(cell, names)] for cell in cells]
-            name = "Transductive" if transductive else "Inductive"
+            name, series = ("Transductive", 1) if transductive else ("Inductive", 0)
             drawn.add_scatter(
                 **_marks(cells, sweep, panel),
                 x=x,
                 y=y,
                 error_x=_bars(cells, sweep, panel),
                 mode="markers",
-                marker={"color": theme.colour(transductive), "symbol": theme.symbol(transductive), "size": 9},
+                marker={"color": theme.colour(series), "symbol": theme.symbol(series), "size": 9},
                 name=name,
                 legendgroup=name,
                 showlegend=panel is panels[0] and len(kinds) > 1,

@@ -62,7 +62,7 @@ def split_names(name: str) -> list[str]:
     """List what ``splits`` may be for a fetched benchmark; the first is the default."""
     stored = [split for split in ("proposed", "standard") if (location(name) / f"{split}.mat").is_file()]
     folds = [f"fold{number + 1}" for number in range(BENCHMARKS[name].folds)]
-    return stored + ["sun10"] * (name == "sun") + folds
+    return [*stored, "sun10", *folds] if name == "sun" else [*stored, *folds]
 
 
 def named(dataset: Dataset, name: str, split: str) -> Dataset:

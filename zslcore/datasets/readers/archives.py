@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
 from zslcore.datasets import limits
-from zslcore.datasets.files import AnyPath, existing, hidden, new_folder, reading
+from zslcore.datasets.files import AnyPath, existing, hidden, innermost, new_folder, reading
 from zslcore.errors import ZslError
 
 _UTF8_FLAG = 0x800
@@ -55,10 +55,7 @@ def unzip(path: AnyPath, destination: AnyPath, most_bytes: int | None = None) ->
                 if wanted.setdefault(entry.filename, entry) is not entry:
                     raise ZslError(f"{path.name} holds {entry.filename!r} twice; pack it again.")
         archive.extractall(folder, wanted.values())
-    top = Path(destination).expanduser().resolve()
-    while len(inside := list(top.iterdir())) == 1 and inside[0].is_dir():
-        top = inside[0]
-    return top
+    return innermost(Path(destination).expanduser().resolve())
 
 
 @contextmanager

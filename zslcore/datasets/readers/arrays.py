@@ -90,6 +90,6 @@ def _read_array(file: IO[bytes], name: str) -> np.ndarray:
     shape, dtype = npy_header(file)
     if dtype.hasobject:
         raise ZslError(f"{name} holds pickled Python objects, which are never opened; save it with .astype(str).")
-    limits.within(math.prod(shape) * math.ceil(dtype.itemsize / 8), limits.NUMBERS, name, "numbers")
+    limits.within(limits.numbers_in(math.prod(shape), dtype.itemsize), limits.NUMBERS, name, "numbers")
     file.seek(0)
     return np.lib.format.read_array(file, allow_pickle=False)

@@ -68,7 +68,7 @@ def _read_npz(path: Path, reading: Reading) -> Arrays:
             unused = answers.get(place) == "ignore" or not (key(name) in titles.KNOWN or _is_about_split(name))
             if name == "features" or (_is_flat(shape) and not (dtype.hasobject and unused)):
                 wanted.append(name)
-                size += math.prod(shape) * math.ceil(dtype.itemsize / 8)
+                size += limits.numbers_in(math.prod(shape), dtype.itemsize)
     limits.within(size, limits.NUMBERS, path.name, "numbers")
     return dict.fromkeys(names, np.empty(0)) | read_numpy(path, wanted)
 
@@ -182,11 +182,9 @@ def _with_others(table: Table, others: Arrays) -> Table:
         columns["split"] = split_from(marks, table)
         columns = {title: cells for title, cells in columns.items() if title not in marks}
     unused = [title for title in others if title != "feature_names"]
-    notes = (
-        (f"{table.name}: arrays that are pickled or have other shapes are not used: {listed(unused)}.",)
-        if unused
-        else ()
-    )
+    notes: tuple[str, ...] = ()
+    if unused:
+        notes = (f"{table.name}: arrays that are pickled or have other shapes are not used: {listed(unused)}.",)
     return replace(table, header=list(columns), columns=list(columns.values()), notes=notes)
 
 

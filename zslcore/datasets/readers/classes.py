@@ -145,7 +145,7 @@ def numbered_attributes(count: int) -> tuple[str, ...]:
     return tuple(f"attribute {number + 1}" for number in range(count))
 
 
-def named_classes(owner: str, names: Sequence[str]) -> Classes:
+def checked_classes(names: Sequence[str], owner: str) -> Classes:
     """Check a list of class names, and return them without vectors."""
     return read_classes(Table(owner, ["class"], [np.array(names, dtype=TEXT)], range(1, len(names) + 1)))
 

@@ -27,7 +27,7 @@ class Survey:
         self.measure = COLUMN_ROLES[kind][0]  # what a column of numbers is called here
         self.titles = [table.title(column) for column in range(len(table.header))]
         self.keys = [key(title) for title in table.header]
-        self.roles = dict.fromkeys(table.taken, "ignore") | table.reading.answers(kind, self.titles)
+        self.roles = table.reading.answers(kind, self.titles)
         self.answered = set(self.roles)
         self.reasons: dict[int, str] = {}
         self.doubts: list[int] = []

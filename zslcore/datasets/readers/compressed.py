@@ -11,6 +11,7 @@ from typing import IO
 from zslcore.datasets import limits
 from zslcore.datasets.files import reading
 from zslcore.datasets.readers.archives import unzip
+from zslcore.datasets.readers.tables import parquet_size
 
 _NUMBER_BYTES = 4  # features are held as float32, however few bytes their file spends on one
 _MATLAB_HEADER_BYTES = 128
@@ -49,7 +50,8 @@ def _unpacked_size(path: Path, enough: int) -> int:
     elif suffix == ".mat":
         sizes.append(_matlab_size(path, enough))
     elif suffix == ".parquet":
-        sizes.append(_parquet_size(path))
+        cells, size = parquet_size(path)
+        sizes += [cells * _NUMBER_BYTES, size]
     return max(sizes)
 
 
@@ -65,15 +67,6 @@ def _hdf5_size(path: Path) -> int:
     with h5py.File(path) as file:
         file.visititems(measure)
     return sum(sizes)
-
-
-def _parquet_size(path: Path) -> int:
-    from pyarrow.parquet import read_metadata
-
-    about = read_metadata(path)
-    groups = [about.row_group(number) for number in range(about.num_row_groups)]
-    cells = sum(group.column(column).num_values for group in groups for column in range(about.num_columns))
-    return max(cells * _NUMBER_BYTES, sum(group.total_byte_size for group in groups))
 
 
 def _matlab_size(path: Path, enough: int) -> int:

@@ -4,7 +4,7 @@ import csv
 import mmap
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def from_text(path: Path, reading: Reading) -> Grid:
 
 def holds_table(path: Path, reading: Reading, *, by_numbers: bool = True) -> bool:
     """Say whether a ``.txt`` file is a table and not one entry a line: by its header or, if allowed, ``by_numbers``."""
-    start = [line.strip() for line in islice(filter(str.strip, plain.lines(path, reading.encoding)), 10)]
+    start = [line.strip() for line in plain.first_lines(path, reading.encoding, 10)]
     if not start or reading.header is not None:
         return True
     if len(header := re.split(r"[,;\t|]", start[0].replace('"', ""))) > 1 and has_title(header, reading):
@@ -56,8 +56,7 @@ def holds_table(path: Path, reading: Reading, *, by_numbers: bool = True) -> boo
 
 def _separator(path: Path, reading: Reading) -> str:
     """Return the separator that sets a known title apart, or else the one that fits the first lines best."""
-    filled = filter(str.strip, plain.lines(path, reading.encoding))
-    start = [line[:1000].rstrip("\r\n") for line in islice(filled, 40)]
+    start = [line[:1000].rstrip("\r\n") for line in plain.first_lines(path, reading.encoding, 40)]
     for line in start[:TITLE_ROWS]:
         fitting = [mark for mark in ",;\t|" if mark in line and has_title(line.replace('"', "").split(mark), reading)]
         if len(fitting) == 1:

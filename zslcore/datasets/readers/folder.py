@@ -78,26 +78,28 @@ def _image_path(folder: Folder, name: str) -> Path | None:
 
 def read_about(folder: Folder) -> dict[str, Any]:
     """Return the entries of a folder's ``dataset.json``; none if it has no such file."""
-    for path in folder.files(".json", stem=ABOUT):
-        limits.within(path.stat().st_size, limits.ABOUT_BYTES, path.name, "bytes")
-        with reading(path, "JSON"):
-            about = {name: value for name, value in json.loads(path.read_bytes()).items() if value is not None}
-        for name, value in about.items():
-            if not isinstance(value, _ENTRIES.get(name, ())):
-                raise ZslError(f"{path.name} has an unusable entry {name!r}; its entries are {listed(_ENTRIES)}.")
-        return about
-    return {}
+    path = folder.optional(ABOUT)
+    if path is None:
+        return {}
+    limits.within(path.stat().st_size, limits.ABOUT_BYTES, path.name, "bytes")
+    with reading(path, "JSON"):
+        about = {name: value for name, value in json.loads(path.read_bytes()).items() if value is not None}
+    for name, value in about.items():
+        if not isinstance(value, _ENTRIES.get(name, ())):
+            raise ZslError(f"{path.name} has an unusable entry {name!r}; its entries are {listed(_ENTRIES)}.")
+    return about
 
 
 def _lists(folder: Folder, dataset: Dataset) -> dict[str, Any]:
     """Return the texts and the features' titles that ``write_files`` kept, if they still fit the samples."""
+    path = folder.optional(_LISTS)
+    if path is None:
+        return {}
+    limits.within(path.stat().st_size, limits.TABLE_BYTES, path.name, "bytes")
     sizes = {"texts": len(dataset.labels), "feature_names": dataset.features.shape[1]}
-    for path in folder.files(".json", stem=_LISTS):
-        limits.within(path.stat().st_size, limits.TABLE_BYTES, path.name, "bytes")
-        with reading(path, "JSON"):
-            kept = json.loads(path.read_bytes())
-            return {name: tuple(map(str, kept[name])) for name in sizes if len(kept.get(name) or ()) == sizes[name]}
-    return {}
+    with reading(path, "JSON"):
+        kept = json.loads(path.read_bytes())
+        return {name: tuple(map(str, kept[name])) for name in sizes if len(kept.get(name) or ()) == sizes[name]}
 
 
 def kept_answers(folder: Folder) -> dict[str, Any]:

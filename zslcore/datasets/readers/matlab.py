@@ -56,7 +56,7 @@ def check_hdf5(node: Any, path: Path) -> None:
     """Refuse an HDF5 array that is too large, or whose values lie in another file."""
     if node.external or node.is_virtual:
         raise ZslError(f"{path.name} keeps {node.name} in another file; save it as one file.")
-    size = (node.size or 0) * math.ceil(node.dtype.itemsize / 8)
+    size = limits.numbers_in(node.size or 0, node.dtype.itemsize)
     limits.within(size, limits.NUMBERS, f"{node.name} in {path.name}", "numbers")
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import webencodings
@@ -92,6 +93,11 @@ def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
             yield from whole
             pending = [last]  # it may go on in the next chunk
     yield from io.StringIO("".join(pending), newline="")
+
+
+def first_lines(path: Path, encoding: str | None, count: int) -> list[str]:
+    """Return a file's first lines that are not blank, with their endings."""
+    return list(islice(filter(str.strip, lines(path, encoding)), count))
 
 
 def check_size(path: Path) -> None:

@@ -10,7 +10,7 @@ from zslcore.datasets.files import Folder
 from zslcore.datasets.names import Names, key
 from zslcore.datasets.readers import plain, titles
 from zslcore.datasets.readers.arrays import TEXT, read_npy
-from zslcore.datasets.readers.classes import Classes, named_classes
+from zslcore.datasets.readers.classes import Classes, checked_classes
 from zslcore.datasets.readers.tables import read_table
 from zslcore.datasets.readers.vectors import unnamed_vectors
 from zslcore.datasets.readers.xlsa import attribute_names
@@ -32,7 +32,7 @@ def read_class_list(path: Path, folder: Folder, reading: Reading) -> Classes:
     names, numbers = plain.read_numbered(path, reading.encoding)
     if not names:
         raise ZslError(f"{path.name} is empty; write one class name a line.")
-    checked = named_classes(path.name, names)
+    checked = checked_classes(names, path.name)
     vectors, attributes = checked.vectors, checked.attributes
     notes: list[str] = []
     places = [*(child for child in folder.below(1) if child.path.name.lower() == "attributes"), folder]

@@ -193,8 +193,3 @@ def sample_table(path: Path, reading: Reading, *, prose: bool = False) -> Table:
         rows = [number for number, line in lines.items() if line]
         return Table(path.name, ["text"], [np.array([lines[row] for row in rows], dtype=TEXT)], rows, reading)
     return read_table(path, reading)
-
-
-def read_sample_file(path: Path, reading: Reading | None = None, classes: Classes | None = None) -> Samples:
-    """Read the samples in one file."""
-    return from_table(sample_table(path, reading or Reading()), classes)

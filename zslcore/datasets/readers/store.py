@@ -37,11 +37,6 @@ def read(kind: str, key: str) -> Arrays | None:
     return dict(zip(names, arrays, strict=True))
 
 
-def holds(kind: str, key: str) -> bool:
-    """Say, without checking it, whether there is an entry."""
-    return _path(kind, key).is_file()
-
-
 def write(kind: str, key: str, arrays: Arrays) -> None:
     """Keep arrays under a key. ``kind`` names their folder. A full or read-only disk only costs time."""
     path = _path(kind, key)

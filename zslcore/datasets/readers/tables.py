@@ -14,11 +14,12 @@ from zslcore.datasets.names import key, listed
 from zslcore.datasets.readers import delimited, workbooks
 from zslcore.datasets.readers.arrays import TEXT, as_array, text, texts
 from zslcore.errors import ZslError
+from zslcore.outputs import TABLE_SUFFIXES
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+SUFFIXES = TABLE_SUFFIXES  # whatever is written can be read
 
 
 @dataclass
@@ -35,7 +36,6 @@ class Table:
     of_arrays: bool = False  # whether the columns are the arrays of a NumPy file or its like
     places: Sequence[str] = ()  # what to call the rows, if they are not rows of one file
     notes: tuple[str, ...] = ()
-    taken: set[int] = field(default_factory=set)
 
     def title(self, column: int) -> str:
         """Return a column's title, or its number if it has none."""
@@ -52,20 +52,16 @@ class Table:
         cells = values.tolist() if values.dtype == TEXT else texts(values, f"{self.title(column)!r} in {self.name}")
         return [unguard(cell) if "'" in cell else cell for cell in cells] if self.guarded else cells
 
-    def take(self, *names: str) -> list[str] | None:
-        """Return the text of the first of these columns that exists, which then is no longer a column of numbers."""
-        for name in names:
-            found = [column for column, title in enumerate(self.header) if key(title) == key(name)]
-            if len(found) > 1:
-                raise ZslError(f"{self.name} has {len(found)} columns named {name!r}; keep one.")
-            if found:
-                self.taken.add(found[0])
-                return self.cells(found[0])
-        return None
+    def named(self, name: str) -> list[str] | None:
+        """Return the text of the column with this title, if there is one."""
+        found = [column for column, title in enumerate(self.header) if key(title) == key(name)]
+        if len(found) > 1:
+            raise ZslError(f"{self.name} has {len(found)} columns named {name!r}; keep one.")
+        return self.cells(found[0]) if found else None
 
     def require(self, name: str) -> list[str]:
         """Return the text of a column that must exist."""
-        cells = self.take(name)
+        cells = self.named(name)
         if cells is None:
             found = listed(repr(title[:40]) for title in self.header)
             raise ZslError(f"{self.name} has no column named {name!r}, only {found}; add or rename one.")
@@ -128,14 +124,22 @@ def _is_vector(cell: Any) -> bool:
     return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0
 
 
+def parquet_size(path: Path) -> tuple[int, int]:
+    """Return how many cells a Parquet file holds, and how many bytes once it is decompressed."""
+    from pyarrow.parquet import read_metadata
+
+    about = read_metadata(path)
+    groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    cells = sum(group.column(column).num_values for group in groups for column in range(group.num_columns))
+    return cells, sum(group.total_byte_size for group in groups)
+
+
 def _from_parquet(path: Path, reading: Reading) -> Table:
     import pyarrow.parquet as pq
 
-    about = pq.read_metadata(path)
-    groups = [about.row_group(number) for number in range(about.num_row_groups)]
-    cells = sum(group.column(column).num_values for group in groups for column in range(group.num_columns))
+    cells, size = parquet_size(path)
     limits.within(cells, limits.TABLE_CELLS, path.name, "cells", "save the numbers as samples.npz")
-    limits.within(sum(group.total_byte_size for group in groups), limits.TABLE_BYTES, path.name, "bytes")
+    limits.within(size, limits.TABLE_BYTES, path.name, "bytes")
     frame = pq.read_table(path).to_pandas().rename(columns=lambda title: unguard(str(title)))
     return replace(from_frame(frame, path.name, reading), guarded=True)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -81,7 +80,7 @@ def _named(
 
 def _holds_word_vectors(path: Path, reading: Reading) -> bool:
     """Say whether a text file begins as GloVe's do, with a word and its numbers, or as word2vec's, with two sizes."""
-    start = [line.strip() for line in islice(filter(str.strip, plain.lines(path, reading.encoding)), 2)]
+    start = [line.strip() for line in plain.first_lines(path, reading.encoding, 2)]
     if len(start) == 2 and re.fullmatch(r"\d+ \d+", start[0]):
         return len(start[1].split()) == int(start[0].split()[1]) + 1
     found = _VECTOR_LINE.fullmatch(start[0]) if start else None

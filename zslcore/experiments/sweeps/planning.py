@@ -23,7 +23,11 @@ def values_to_try(setting: Setting, dataset: Dataset) -> list[Any]:
     return list(dict.fromkeys(setting.kind(round(value, 0 if setting.kind is int else 8)) for value in values))
 
 
+def family(method: str) -> list[str]:
+    """Return the methods of a method's family, such as the three constraints, itself among them."""
+    return [key for key, kind in METHODS.items() if kind.related_to(METHODS[method])]
+
+
 def relatives(method: str, name: str) -> list[str]:
-    """Return the methods of one family, such as the three constraints, that have the setting ``name``."""
-    family = [key for key, kind in METHODS.items() if kind.related_to(METHODS[method])]
-    return [key for key in family if any(setting.name == name for setting in declared(key))]
+    """Return the methods of its ``family`` that have the setting ``name``."""
+    return [key for key in family(method) if any(setting.name == name for setting in declared(key))]

@@ -88,7 +88,8 @@ def _marks(axes: Any, trace: Any, places: list[np.ndarray], fallback: str) -> di
     shape, hollow = styles.mark(symbols[0])
     tint = colours[0, :3] if (colours[:, :3] == colours[0, :3]).all() else "0.45"
     size = _KEY_POINTS * {"*": 1.6, "D": 0.85}.get(shape, 1)
-    return {"marker": shape, "markersize": size, "mfc": "none" if hollow else tint, "mec": tint, "mew": 0.7 * hollow}
+    face, edge_width = ("none", 0.7) if hollow else (tint, 0.0)
+    return {"marker": shape, "markersize": size, "mfc": face, "mec": tint, "mew": edge_width}
 
 
 def _labels(axes: Any, trace: Any, places: list[np.ndarray]) -> None:

@@ -35,11 +35,9 @@ def draw() -> None:
             state.go("explore", tab=None)
     if data.description:
         st.caption(escape(data.description))
-    if not (
-        report := jobs.result(
-            "check", ("check", data.fingerprint, repr(data.source)), lambda _: check(data), "Checking"
-        )
-    ):
+    key = ("check", data.fingerprint, repr(data.source))
+    report = jobs.result("check", key, lambda _: check(data), "Checking")
+    if not report:
         return
     unread = [note for note in st.session_state.get("notes", {}).get(data.fingerprint, ()) if note not in data.notes]
     _problems([*report.problems, *(Problem("note", note) for note in unread)])
@@ -84,9 +82,7 @@ def _kept(files: list[Any]) -> str:
 
 def _changes(data: Dataset) -> None:
     with st.popover("Unseen classes", icon=":material/call_split:"):
-        described = [name for name, role in zip(data.classes, data.roles, strict=True) if role != "unrelated"]
-        now = [name for name, role in zip(data.classes, data.roles, strict=True) if role == "unseen"]
-        answer = asking.unseen_classes(described, "change", now)
+        answer = asking.unseen_classes(data.classes_of("seen", "unseen"), "change", data.classes_of("unseen"))
         if st.button("Use these", type="primary", disabled=answer is None):
             _change(unseen=answer)
         about = "An xlsa17 split file, or a table of `class` and `role`."

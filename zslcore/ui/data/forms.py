@@ -54,7 +54,7 @@ class Form:
         attempt, arguments = st.session_state.get(f"{self.slot}-request", (None, {}))
         if attempt is None:
             return None
-        found = jobs.result(self.slot, (self.slot, attempt), caught(work, arguments), label)
+        found = jobs.result(self.slot, (self.slot, attempt), _caught(work, arguments), label)
         if isinstance(found, ChoiceNeeded):
             if answered := asking.ask(found, arguments, self.slot):
                 self.start(**answered)
@@ -67,7 +67,7 @@ class Form:
         return None
 
 
-def caught(work: Callable[..., T], arguments: Mapping[str, Any]) -> Callable[[Progress], T | ZslError]:
+def _caught(work: Callable[..., T], arguments: Mapping[str, Any]) -> Callable[[Progress], T | ZslError]:
     """Return a job that gives back a question or an error, for the page to deal with, in place of raising it."""
 
     def job(progress: Progress) -> T | ZslError:

@@ -13,7 +13,7 @@ from zslcore.datasets.readers.inputs import FILE_SUFFIXES
 from zslcore.experiments import Run, SavedRun, open_run
 from zslcore.experiments.store import SUFFIX
 from zslcore.progress import Progress
-from zslcore.ui import access, gallery, jobs
+from zslcore.ui import access, gallery, jobs, results
 from zslcore.ui.data import asking, uploads
 from zslcore.ui.text import escape
 
@@ -30,7 +30,7 @@ def _title(saved: SavedRun) -> str:
 
 def draw() -> None:
     """Draw the form and the predictions."""
-    form, results = st.columns([2, 3], gap="large")
+    form, beside = st.columns([2, 3], gap="large")
     with form:
         runs = access.saved_runs()
         stored = {saved.path: _title(saved) for saved in runs if saved.record}
@@ -49,9 +49,9 @@ def draw() -> None:
         only_unseen = st.toggle("They all belong to unseen classes", help=about)
     texts = tuple(line.strip() for line in typed.splitlines() if line.strip())
     if not (path and (files or texts)):
-        results.caption("Predictions appear here, with the top three guesses for each sample.")
+        beside.caption("Predictions appear here, with the top three guesses for each sample.")
         return
-    with results:
+    with beside:
         if len(files) == 1 and files[0].name.lower().endswith(FILE_SUFFIXES):
             _predict(path, uploads.one(files[0]), only_unseen)
         else:
@@ -101,9 +101,7 @@ def _predict(path: Path, samples: Path | tuple[str, ...], only_unseen: bool) -> 
 def _show(table: pd.DataFrame, notes: list[str], photographs: Path | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{len(table):,} classified**", width="stretch")
-        st.download_button(
-            "Predictions", lambda: to_csv(table), "predictions.csv", on_click="ignore", icon=":material/download:"
-        )
+        results.download("Predictions", "predictions.csv", lambda: to_csv(table))
     if notes:
         more = [f"And {len(notes) - _MOST_NOTES:,} more."] if len(notes) > _MOST_NOTES else []
         st.warning("  \n".join([*map(escape, notes[:_MOST_NOTES]), *more]))

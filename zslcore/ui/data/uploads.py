@@ -9,13 +9,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from zslcore.cache import fingerprint
 from zslcore.datasets import encoded, limits, unzip
-from zslcore.datasets.files import Folder, hidden, new_folder
+from zslcore.datasets.files import Folder, hidden, innermost, new_folder
+from zslcore.datasets.readers import tables
 from zslcore.datasets.readers.compressed import check_unpacked_size
 from zslcore.datasets.readers.folder import read_about
 from zslcore.errors import ZslError
 from zslcore.ui import access, links, visits
 
-TABLES = ["csv", "tsv", "xlsx", "parquet"]
+TABLES = [suffix.removeprefix(".") for suffix in tables.SUFFIXES]
 CLASSROOM_MEGABYTES = 200  # of one file
 
 
@@ -62,9 +63,7 @@ def store(files: Sequence[UploadedFile], *, unpack: bool = True, version: object
             if access.classroom():
                 check_unpacked_size(written, room)
                 _check_encoders(written)
-    while len(inside := list(folder.iterdir())) == 1 and inside[0].is_dir():
-        folder = inside[0]
-    return folder
+    return innermost(folder)
 
 
 def _check_encoders(folder: Path) -> None:
@@ -76,9 +75,10 @@ def _check_encoders(folder: Path) -> None:
 
 def one(file: UploadedFile) -> Path:
     """Write one upload as it is, and return its path."""
-    for path in store([file], unpack=False).iterdir():
-        return path
-    raise ZslError(f"{file.name} is a hidden file; rename it.")
+    written = list(store([file], unpack=False).iterdir())
+    if not written:
+        raise ZslError(f"{file.name} is a hidden file; rename it.")
+    return written[0]
 
 
 def unused(name: str) -> Path:

@@ -105,8 +105,7 @@ def _axes(data: Dataset) -> Vary:
         reset = {"x_values": None, "curves": None}
         x = widgets.choice("x", "Vary", titles, also=lambda _: reset, help="The setting on the x axis.", **look)
         if x == _METHOD:
-            family = [name for name, kind in METHODS.items() if kind.related_to(METHODS[method])]
-            return {_METHOD: _methods("Methods", "One row a method.", family)}
+            return {_METHOD: _methods("Methods", "One row a method.", planning.family(method))}
         vary[x] = _values(table[x], data, "x_values")
     with st.container(horizontal=True, wrap=False):
         look |= {"placeholder": "Nothing", "help": "A second setting; two numbers make a heat map."}

@@ -16,6 +16,7 @@ from zslcore.datasets import Dataset
 from zslcore.errors import ZslError
 from zslcore.experiments import EXPERIMENTS, Sweep, Unfinished
 from zslcore.experiments.sweeps.journal import SUFFIX, KeptSweep, kept_sweeps, open_sweep
+from zslcore.experiments.sweeps.notes import assigned
 from zslcore.experiments.sweeps.papers import prepared
 from zslcore.experiments.sweeps.plan import Plan
 from zslcore.experiments.sweeps.running import run_plan
@@ -65,7 +66,7 @@ def _run_button(wanted: Wanted) -> None:
     too_many = plan.size > MOST_POINTS
     more: dict[str, Any] = {"on_click": _start, "args": (wanted,), "disabled": too_many}
     st.button("Run sweep", type="primary", icon=":material/play_arrow:", **more)
-    held = ", ".join(f"{name}={value}" for name, value in plan.settings.items())
+    held = assigned(plan.settings)
     words = f"Up to {plan.size:,} runs, with {held or 'the other settings at their defaults'}."
     if too_many:
         words += f" The app runs at most {MOST_POINTS:,}; vary fewer values."
