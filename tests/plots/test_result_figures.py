@@ -94,9 +94,13 @@ def test_a_point_of_a_sweep_is_the_mean_of_its_seeds_and_leads_to_its_settings()
     assert [curve.name for curve in curves] == ["CDVSc (Chamfer)", "BMVSc (bipartite)", "VCL"]
     assert sum(trace.name == "Chosen by validation" for trace in traces) == 2
     for curve in curves:
-        for row, mean, spread in zip(curve.customdata, curve.y, curve.error_y.array, strict=True):
-            method, settings = sweep.specs[row].method, sweep.specs[row].settings
+        for line, mean, spread in zip(curve.customdata, curve.y, curve.error_y.array, strict=True):
+            runs = sweep.members[line]
+            method, settings = sweep.specs[runs[0]].method, sweep.specs[runs[0]].settings
             scores = [zslcore.run("playground", method, **{**settings, "seed": s}).unseen_accuracy for s in (0, 1)]
+            if len(runs) == 1:  # the seed changes nothing, so there is no bar
+                assert np.isnan(spread)
+                spread = 0
             assert (mean, spread) == pytest.approx((np.mean(scores), np.std(scores, ddof=1)))
 
 
