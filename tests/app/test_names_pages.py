@@ -47,6 +47,16 @@ def test_the_exact_view_of_a_name_has_a_true_boundary(method):
     assert left[answers == plane.own].all() and not left[answers == plane.rival].any()
 
 
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize("count", [12, 24])
+def test_in_a_tiny_pool_each_moved_centre_still_stands_by_its_own_samples(gapped, count, labelled):
+    labels = gapped.labels if labelled else np.full(240, -1)
+    run = zslcore.run(replace(gapped, labels=labels, test=np.arange(240) < count))
+    chart = plots.sample_map(run, "pca")
+    nearest = np.linalg.norm(Centres.of(run, chart).synthetic[:, None] - chart.points[None], axis=2).argmin(1)
+    assert (run.rows[nearest] % 6 == np.arange(6)).sum() >= 5
+
+
 def test_names_open_on_refine_against_cosine_and_a_method_that_needs_seen_classes_says_so(app_test, settle):
     app, run = app_test(dataset="messages", map="pca"), zslcore.run("messages", "refine")
     gain = run.unseen_accuracy - zslcore.run("messages", "cosine").unseen_accuracy

@@ -14,7 +14,7 @@ from zslcore.errors import ZslError
 from zslcore.experiments import Run
 from zslcore.paths import BUNDLE
 from zslcore.plots.embedding import TITLES, embed
-from zslcore.plots.placing import NEIGHBOURS, Territories, heart
+from zslcore.plots.placing import Territories, heart
 from zslcore.progress import Progress, reporting
 from zslcore.solvers import clustering
 from zslcore.tensors import group_means, unit
@@ -25,6 +25,7 @@ SHIPPED = BUNDLE / "data" / "alphabets" / "maps.npz"
 
 _FEWEST_SAMPLES = 8  # fewer have no neighbourhoods for t-SNE or UMAP to keep
 _REDUCED = 50  # t-SNE and UMAP see this many principal components
+_MOST_GROUPS = 200
 _GROUPS_A_CLASS = 2  # without labels, so that few groups mix two classes
 
 
@@ -171,7 +172,7 @@ def _grouped(x: Tensor, truth: np.ndarray, unseen: int) -> tuple[np.ndarray, np.
     """Return the classes that occur, and each sample's group: its class or, if it has none, a k-means cluster."""
     loose, labels = truth < 0, truth.copy()
     if loose.any():
-        count = max(min(round(_GROUPS_A_CLASS * unseen * loose.mean()), int(loose.sum()) // NEIGHBOURS), 1)
+        count = max(min(round(_GROUPS_A_CLASS * unseen * loose.mean()), int(loose.sum()) // 2, _MOST_GROUPS), 1)
         unlabelled = x[torch.tensor(loose)]
         clusters = clustering.nearest(unlabelled, clustering.kmeans(unlabelled, count, 0, 1))
         labels[loose] = truth.max() + 1 + clusters.numpy()

@@ -34,6 +34,11 @@ def commonest(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return groups[np.arange(len(groups)), shares.argmax(1)], shares.max(1)
 
 
+def _voters(groups: np.ndarray) -> int:
+    """Return how many nearest samples decide a point's group: fewer where groups are small, or one would win all."""
+    return int(np.clip(0.75 * len(groups) / (groups.max() + 1), 1, NEIGHBOURS))
+
+
 def heart(points: np.ndarray) -> np.ndarray:
     """Return a place in the thick of these points. Their mean would fall between two islands."""
     distances = cdist(points[:300], points)
@@ -72,7 +77,7 @@ class Territories:
         step, margin = size / _GRID[dimensions], _MARGIN * size
         axes = [np.arange(column.min() - margin, column.max() + margin, step) for column in points.T]
         grid = np.concatenate([points, np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, dimensions)])
-        distances, nearest = KDTree(points).query(grid, np.arange(min(NEIGHBOURS, len(points))) + 1)
+        distances, nearest = KDTree(points).query(grid, np.arange(_voters(groups)) + 1)
         owners, shares = commonest(groups[nearest])
         around = KDTree(grid).query(grid, 3**dimensions)[1]
         inland = (owners[around] == owners[:, None]).all(1) & (owners == groups[nearest[:, 0]])
@@ -93,7 +98,7 @@ class Territories:
 
         ``tied`` (m,) is the group to whose landmark a line will be drawn from each, or -1.
         """
-        count = min(NEIGHBOURS, len(self.samples))
+        count = _voters(self.groups)
         parts = [(x[rows] @ self.samples.T).topk(count).indices for rows in slices(len(x), len(self.samples))]
         nearest = torch.cat(parts).numpy()
         home = commonest(self.groups[nearest])[0]

@@ -1,5 +1,6 @@
 """What the Explore page shows of a run, and its scores."""
 
+import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,7 +36,10 @@ class View:
 def _with_history(run: Run) -> Run:
     if len(run.pool) > _MOST_RESCORED:
         some = stratified(run.truth, _MOST_RESCORED)
-        run = replace(run, pool=run.pool[some], truth=run.truth[some])
+        model = copy.copy(run.model)
+        if model.noise_ is not None:
+            model.noise_ = model.noise_[some]
+        run = replace(run, model=model, pool=run.pool[some], truth=run.truth[some])
     run.history  # noqa: B018 (it is slow, so do it here)
     return run
 
