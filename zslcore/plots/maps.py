@@ -1,5 +1,6 @@
 """The map of a run's samples. It is computed once, and centres are placed into it, so it holds still as they move."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -25,7 +26,7 @@ SHIPPED = BUNDLE / "data" / "alphabets" / "maps.npz"
 
 _FEWEST_SAMPLES = 8  # fewer have no neighbourhoods for t-SNE or UMAP to keep
 _REDUCED = 50  # t-SNE and UMAP see this many principal components
-_MOST_GROUPS = 200
+_FEWEST_GROUPS, _MOST_GROUPS = 12, 200
 _GROUPS_A_CLASS = 2  # without labels, so that few groups mix two classes
 
 
@@ -172,7 +173,8 @@ def _grouped(x: Tensor, truth: np.ndarray, unseen: int) -> tuple[np.ndarray, np.
     """Return the classes that occur, and each sample's group: its class or, if it has none, a k-means cluster."""
     loose, labels = truth < 0, truth.copy()
     if loose.any():
-        count = max(min(round(_GROUPS_A_CLASS * unseen * loose.mean()), int(loose.sum()) // 2, _MOST_GROUPS), 1)
+        wanted = max(_GROUPS_A_CLASS * unseen, _FEWEST_GROUPS) * loose.mean()
+        count = min(math.ceil(wanted), int(loose.sum()), _MOST_GROUPS)
         unlabelled = x[torch.tensor(loose)]
         clusters = clustering.nearest(unlabelled, clustering.kmeans(unlabelled, count, 0, 1))
         labels[loose] = truth.max() + 1 + clusters.numpy()
