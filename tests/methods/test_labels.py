@@ -37,8 +37,8 @@ def fitted(names, rows=(), classes=None):
 
 def test_labels_spread_by_kernel_ridge_regression():
     x, classes = unit(torch.tensor(X[:30])), torch.tensor(TRUTH[:10])
-    reference = KernelRidge(alpha=labels.RIDGE, kernel="rbf", gamma=labels.REACH / 2).fit(x[:10], np.eye(8)[classes])
-    np.testing.assert_allclose(labels.Labels(x[:10], classes, 8).spread(x), reference.predict(x), atol=1e-5)
+    reference = KernelRidge(alpha=labels.RIDGE, kernel="rbf", gamma=4 / 2).fit(x[:10], np.eye(8)[classes])
+    np.testing.assert_allclose(labels.Labels(x[:10], classes, 8).spread(x, 4), reference.predict(x), atol=1e-5)
 
 
 def test_three_labels_each_put_two_swapped_names_right():
@@ -111,7 +111,8 @@ def test_a_class_added_to_a_saved_run_is_as_if_listed_from_the_start(tmp_path, m
     )
     saved = zslcore.open_run(zslcore.run(without, method, **settings).save(tmp_path / "run.zsl"))
     model = saved.model.with_classes(data.class_vectors[[last]], saved.pool)
-    assert (all_scores(model, whole.pool, False).argmax(1).numpy() == whole.best[1]).mean() > (0.95 if whole.model.needs_seen else 0.99)
+    answers = all_scores(model, whole.pool, False).argmax(1).numpy()
+    assert (answers == whole.best[1]).mean() > (0.95 if whole.model.needs_seen else 0.99)
     assert saved.model.n_classes_ == model.n_classes_ - 1
 
 

@@ -10,7 +10,6 @@ from zslcore.solvers import clustering
 from zslcore.tensors import group_sums, one_thread
 
 MOST_SPREAD = 1000  # labelled samples; with more, the classes' means say enough
-REACH = 4.0  # a label's voice falls by the factor e for each 1 / REACH of cosine
 RIDGE, LINEAR_RIDGE = 0.3, 1.0
 
 
@@ -33,10 +32,17 @@ class Labels:
         """(C, d) The weighted sum of each class's samples."""
         return group_sums((weights * self.samples.T).T, self.classes, self.count)
 
-    def spread(self, x: Tensor, values: Tensor | float = 1.0) -> Tensor:
-        """(n, C) What the labels say of other samples: near a label's value beside it, in its class's column."""
-        samples, coefficients = self._regression(values, _nearness, RIDGE)
-        return _nearness(x, samples) @ coefficients
+    def spread(self, x: Tensor, reach: float, values: Tensor | float = 1.0) -> Tensor:
+        """(n, C) What the labels say of other samples: near a label's value beside it, in its class's column.
+
+        A label's voice falls by the factor e for each ``1 / reach`` of cosine.
+        """
+
+        def nearness(a: Tensor, b: Tensor) -> Tensor:
+            return (a @ b.T).sub_(1).mul_(reach).exp_()
+
+        samples, coefficients = self._regression(values, nearness, RIDGE)
+        return nearness(x, samples) @ coefficients
 
     def turns(self, values: Tensor) -> Tensor:
         """(C, d) Linear classifiers that score each label's sample towards its value for its class, and else 0."""
@@ -52,7 +58,3 @@ class Labels:
         gram = kernel(samples, samples) + ridge * torch.eye(len(samples), device=samples.device)
         with one_thread():
             return samples, torch.linalg.solve(gram, marks)
-
-
-def _nearness(a: Tensor, b: Tensor) -> Tensor:
-    return (a @ b.T).sub_(1).mul_(REACH).exp_()

@@ -17,8 +17,9 @@ CONCENTRATION = 40.0
 USUAL_SPREAD = 0.2  # classes that are tighter than this get a concentration that is higher in proportion
 LEAST_SPREAD = 1e-4  # below this, cosines differ by little more than their rounding
 ROUNDS = 12
+LABEL_REACH, SIZE_FADING = 3.0, 2.0
 #: A label's weight in samples, its logit for the samples beside it, and what it adds to its cluster's likeness.
-LABEL_WEIGHT, LABEL_VOICE, LABEL_VOTE = 2.0, 7.0, 0.3
+LABEL_WEIGHT, LABEL_VOICE, LABEL_VOTE = 2.0, 9.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,8 @@ class _Mixture:
         self.worth = self.prior.worth + self.even / 20
         self.own, self.log_sizes = self.x.new_zeros(len(self.x), self.free), self.x.new_zeros(components)
         self.labels = Labels(problem.labelled, problem.labelled_classes - problem.n_seen, len(self.prior.mean))
-        self.voices = LABEL_VOICE * self.labels.spread(self.x)
+        voices = LABEL_VOICE * self.labels.spread(self.x, LABEL_REACH)
+        self.voices = voices - voices.mean(0)  # or a class with more labels would be favoured everywhere
 
     def e_step(self, balancing: bool) -> tuple[Tensor, Tensor]:
         """Share each sample among the components. Return the (n, components) shares and the mean loss."""
@@ -135,8 +137,9 @@ class _Mixture:
             likeness = prior.likeness(means) * counts[:free] / (counts[:free] + self.worth)
             order = _match(likeness + LABEL_VOTE * self._votes(means))
             means, members[:, :free], counts[:free] = means[order], members[:, order], counts[order]
-        if options.class_sizes:
-            self.log_sizes = (counts + self.even / 10 + SMALLEST_CLASS).log()
+        if options.class_sizes:  # labels hold the classes in place, and sizes would let a large cluster undo that
+            fading = 1 + SIZE_FADING * len(self.labels) / n_unseen
+            self.log_sizes = (counts + self.even / 10 + SMALLEST_CLASS).log() / fading
 
         # A class's mean holds its labelled samples too. With labels it is known to be present, and followed further.
         known = self.labels.counts()

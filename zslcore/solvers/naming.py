@@ -29,6 +29,7 @@ EVEN, EVENING, BELIEF, MOST_BELIEF = 0.7, 4.0, 2.6, 5.0
 ABSENT, PRESENT = 0.01, 0.7  # shares of a typical class, between which a class's size tells whether it is there
 #: For a label that the names did not expect: its weight in samples, and its logit for the samples beside it.
 LABEL_WEIGHT, LABEL_VOICE = 4.0, 12.0
+LABEL_REACH = 4.0
 #: How far a label's own name turns towards it, and the name that led turns away, for each unit by which it led.
 CORRECTION, RETREAT = 1.3, 1.0
 #: Where two samples of a class have a lower cosine than this, an unexpected label more likely marks an odd sample than
@@ -79,7 +80,7 @@ class _Mixture:
 
         # Labels that the names would not have given count for more, and show that the names deserve less weight.
         self.label_weights = 1 + (LABEL_WEIGHT - 1) * self.surprise
-        self.voices = LABEL_VOICE * self.labels.spread(self.x, self.surprise)[:, self.competing]
+        self.voices = LABEL_VOICE * self.labels.spread(self.x, LABEL_REACH, self.surprise)[:, self.competing]
         distrust = 1 + DISTRUST * self.surprise.sum() / len(names.counts)
         scarcity = (10 * len(names.counts) / len(self.x)) ** 0.17  # the fewer samples, the more names matter
         self.name_weight = (NAME_WEIGHT + CLARITY_WEIGHT * names.clarity) * scarcity / distrust
