@@ -13,6 +13,7 @@ from zslcore.solvers import shares
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import one_thread, total, unit
 
+MOST_SHARES = 2**25  # samples times classes; a fit from names holds a dozen tables of that size
 SHARPNESS = 10.0  # of the first shares, for each standard deviation of the cosines
 USUAL_NOISE, USUAL_NOISE_SAMPLES = 0.4, 5  # the variance within a class that a tiny pool is assumed to have
 DAMPED_DIRECTIONS, DAMPING_SAMPLES, DAMPING_SHRINKAGE = 24, 600, 8.0
@@ -51,7 +52,7 @@ class Names:
         """Read the pool, which must not be empty, by its cosines to the names."""
         first = 0 if problem.generalized else problem.n_seen
         offsets = problem.vectors - problem.vectors[first:].mean(0)
-        x, directions = shares.learned_from(problem.pool, len(offsets) - first), unit(offsets[first:])
+        x, directions = shares.learned_from(problem.pool, len(offsets) - first, MOST_SHARES), unit(offsets[first:])
         scores = x @ offsets[first:].T
         deviation = (total(scores.square()) / scores.numel()).sqrt().clamp(min=1e-6)
         scores /= deviation

@@ -9,7 +9,7 @@ from torch import Tensor
 from zslcore.solvers import shares
 from zslcore.solvers.labels import Labels
 from zslcore.solvers.mixture import Options, State
-from zslcore.solvers.names import DAMPING_SAMPLES, SHARPNESS, Names
+from zslcore.solvers.names import DAMPING_SAMPLES, MOST_SHARES, SHARPNESS, Names
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import total, unit
 
@@ -71,7 +71,7 @@ class _Mixture:
     def __init__(self, problem: Problem, options: Options) -> None:
         self.problem, self.options, names = problem, options, Names.of(problem)
         self.competing, self.concentration = slice(names.first, None), options.concentration or CONCENTRATION
-        self.pool = shares.learned_from(problem.pool, len(names.counts))
+        self.pool = shares.learned_from(problem.pool, len(names.counts), MOST_SHARES)
         self.telling = min(max(_cohesion(self.pool, names) / TIGHT, 0), 1) if len(problem.labelled) else 0.0
         self._place(names)
         self.shares = shares.softmax(SHARPNESS * self.by_name)

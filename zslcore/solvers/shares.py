@@ -9,9 +9,9 @@ from zslcore.solvers.kernel import weighted_update
 MOST_SHARES = 2**27  # samples times components
 
 
-def learned_from(pool: Tensor, components: int) -> Tensor:
+def learned_from(pool: Tensor, components: int, most_shares: int = MOST_SHARES) -> Tensor:
     """Return as many evenly spaced samples as a mixture needs, and as memory allows."""
-    return clustering.thinned(pool, min(clustering.SAMPLES_PER_CLUSTER * components, MOST_SHARES // components))
+    return clustering.thinned(pool, min(clustering.SAMPLES_PER_CLUSTER * components, most_shares // components))
 
 
 def softmax(logits: Tensor) -> Tensor:
