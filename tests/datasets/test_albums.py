@@ -48,6 +48,7 @@ def read(tmp_path, model):
         ("test/a/1.png test/c/1.png train/a/1.png train/b/1.png", "a c a+ b+", "c"),
         ("Testing/a/1.png Training/a/1.png Training/b/1.png c/", "a a+ b+", "c"),
         ("x/seg_test/seg_test/c/1.png x/seg_train/seg_train/a/1.png x/seg_train/seg_train/b/1.png", "c a+ b+", "c"),
+        ("holdout/a/1.png holdout/c/1.png trn/a/1.png trn/b/1.png", "a c a+ b+", "c"),
         ("a/test/1.png a/train/1.png b/train/1.png c/test/1.png", "a a+ b+ c", "c"),
         ("train2017/a/1.png train2017/b/1.png val2017/a/1.png val2017/c/1.png", "a+ b+ a c", "c"),
         ("test/c/1.png train/a/1.png train/b/1.png valid/a/1.png valid/c/1.png", "c a+ b+ a+ c", "c"),

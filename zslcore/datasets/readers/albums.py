@@ -11,21 +11,19 @@ from zslcore.datasets import limits
 from zslcore.datasets.choices import ChoiceNeeded
 from zslcore.datasets.dataset import ROLES
 from zslcore.datasets.files import Folder, hidden
-from zslcore.datasets.names import Names, listed
-from zslcore.datasets.readers import tables
+from zslcore.datasets.names import Names, listed, title_words
+from zslcore.datasets.readers import tables, titles
 from zslcore.errors import ZslError
 
 #: Files that lie beside photographs, and are passed over in silence: notes, data, and results.
 _OTHER_FILES = (*tables.SUFFIXES, ".txt", ".md", ".json", ".zsl", ".tex", ".pdf", ".svg")
+SPLITS = ("train", "val", "test")
 _MARKS = {
-    **dict.fromkeys(("train", "training", "trainval"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+    **{word: split for word, split in titles.SPLIT_OF.items() if split in SPLITS},
     **dict.fromkeys(("unlabelled", "unlabeled"), "unlabelled"),
     **{role: role for role in ROLES},
 }
 _FILLERS = {"set", "data", "dataset", "split", "images", "image", "imgs", "img", "photos", "classes", "labels", "seg"}
-SPLITS = ("train", "val", "test")
 CLASS_FOLDERS = ("outer", "inner")
 
 
@@ -83,7 +81,7 @@ def open_album(folder: Folder) -> Album:
 
 def marks_in(name: str) -> set[str]:
     """Return the splits and roles that a name such as ``Training``, ``val2017`` or ``test_unseen`` consists of."""
-    parts = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    parts = [word for word in title_words(name) if not word.isdecimal()]
     words = [word.removesuffix("set") for word in parts if word not in _FILLERS]
     return {_MARKS[word] for word in words} if all(word in _MARKS for word in words) else set()
 

@@ -51,15 +51,15 @@ _SPLITS = {
     "test": "test testing testset testseen testunseen seentest unseentest eval evaluation holdout heldout",
     "unused": "unused",
 }
-_SPLIT_OF = {word: split for split, words in _SPLITS.items() for word in words.split()}
+SPLIT_OF = {word: split for split, words in _SPLITS.items() for word in words.split()}
 _ROLE_OF = {"seen": "seen", "unseen": "unseen", "unrelated": "unrelated", "base": "seen", "novel": "unseen"}
-_ROLE_OF |= {word: "unseen" if split == "test" else "seen" for word, split in _SPLIT_OF.items() if split != "unused"}
+_ROLE_OF |= {word: "unseen" if split == "test" else "seen" for word, split in SPLIT_OF.items() if split != "unused"}
 _FLAG_FILLERS = frozenset(_keys("is in for use mask flag set img image sample data class"))
 
 
 def split_named(word: str) -> str:
     """Return the split that a word such as ``Training`` names: ``train``, ``val``, ``test``, ``unused`` or nothing."""
-    return _SPLIT_OF.get(key(word).replace("-", ""), "")
+    return SPLIT_OF.get(key(word).replace("-", ""), "")
 
 
 def split_of(cell: str) -> str:
