@@ -6,7 +6,7 @@ import streamlit as st
 
 from zslcore import plots
 from zslcore.experiments.lessons import LESSONS
-from zslcore.ui import current, gallery, jobs, state, widgets
+from zslcore.ui import current, figures, gallery, jobs, state, widgets
 from zslcore.ui.text import escape
 
 titles = {name: f"{number} {lesson.title}" for number, (name, lesson) in enumerate(LESSONS.items(), 1)}
@@ -35,11 +35,11 @@ with live:
     )
     if outcome:
         st.info(escape(outcome.sentence))
-        figures = plots.lesson_figures(name, outcome, 440)
-        for place, (column, caption) in enumerate(zip(st.columns(len(figures)), figures, strict=True)):
+        drawn = plots.lesson_figures(name, outcome, 440)
+        for place, (column, caption) in enumerate(zip(st.columns(len(drawn)), drawn, strict=True)):
             with column:
                 st.markdown(f"**{escape(caption)}**")
-                widgets.figure(figures[caption], f"{name}-{place}", alt=outcome.sentence)
+                figures.figure(drawn[caption], f"{name}-{place}", alt=outcome.sentence)
         run = list(outcome.runs.values())[-1]
         if name == "zsl":
             with words:

@@ -14,7 +14,7 @@ def attribute_matrix(dataset: Dataset, height: int = 520) -> go.Figure:
     """Draw the classes (rows, the unseen ones first and starred) against their attributes (columns)."""
     described = np.concatenate([np.flatnonzero(dataset.roles == role) for role in ("unseen", "seen")])
     rows, columns = described[:_MOST], dataset.attribute_names[:_MOST]
-    names = [theme.escape(dataset.classes[row], 28) + " ★" * int(dataset.roles[row] == "unseen") for row in rows]
+    names = [theme.escape(dataset.classes[row], 28) + (" ★" if dataset.roles[row] == "unseen" else "") for row in rows]
     titles = [theme.escape(name, 28) for name in columns]
 
     def distinct(labels: list[str]) -> list[str]:  # names that were cut short may coincide
@@ -34,6 +34,6 @@ def attribute_matrix(dataset: Dataset, height: int = 520) -> go.Figure:
         [heat],
         height,
         margin_t=4,
-        xaxis=axis | {"tickangle": -50, "title": f"The first {_MOST} classes and attributes" * cut},
+        xaxis=axis | {"tickangle": -50, "title": f"The first {_MOST} classes and attributes" if cut else ""},
         yaxis=axis | {"autorange": "reversed", "nticks": height // 20},
     )

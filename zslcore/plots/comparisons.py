@@ -93,7 +93,7 @@ def coordinates(run: Run, chart: SampleMap) -> "pd.DataFrame":
 
     shown, centres, names = chart.shown, Centres.of(run, chart), np.array(run.classes)
     about = {
-        "sample": (run.rows + 1 if run.sample_names is None else run.sample_names)[shown].astype(str),
+        "sample": run.identities()["sample"][shown].astype(str),
         "class": np.append(names, "")[run.truth[shown]],
         "predicted": np.append(names, NONE_OF_THESE)[run.predicted[shown]],
     }

@@ -64,6 +64,17 @@ def lost_accuracy(diagnosis: Diagnosis, name: str | None = None, height: int = 1
     return marked(drawn, diagnosis.run)
 
 
+def _about_class(row: dict[Any, Any]) -> str:
+    lines = [
+        f"<b>{theme.escape(row['class'])}</b>",
+        f"accuracy {row['accuracy']:.1f} on {row['samples']:,} samples",
+        f"shift {row['shift']:.2f}, {row['pull']:.2f} fair shares of the answers",
+    ]
+    if row["taken_for"]:
+        lines.append(f"most often taken for {theme.escape(row['taken_for'])}")
+    return "<br>".join(lines)
+
+
 def ranked_classes(diagnosis: Diagnosis, by: str = "accuracy", height: int = 290) -> go.Figure:
     """Draw a bar for each unseen class, the worst first, coloured by its main cause of error.
 
@@ -77,18 +88,14 @@ def ranked_classes(diagnosis: Diagnosis, by: str = "accuracy", height: int = 290
     for cause in (*STEPS, ""):
         if (rows := table[table["cause"] == cause]).empty:
             continue
-        hover = [
-            f"<b>{theme.escape(row['class'])}</b><br>accuracy {row['accuracy']:.1f} on {row['samples']:,} samples"
-            f"<br>shift {row['shift']:.2f}, {row['pull']:.2f} fair shares of the answers"
-            + f"<br>most often taken for {theme.escape(row['taken_for'])}"
-            * bool(row["taken_for"])
-            for row in rows.to_dict("records")
-        ]
+        hover = [_about_class(row) for row in rows.to_dict("records")]
         stub = np.maximum(rows[by], 0.02 * max(table[by].max(), 1e-6))  # a class at zero still has a bar to click
         bar = {"x": rows["place"], "y": stub, "width": 0.8, "customdata": rows.index.tolist(), "marker": _fill(cause)}
         traces.append(go.Bar(bar, name=cause.capitalize() or "No errors", hovertext=hover, hoverinfo="text"))
     names = _named_axis(table["class"], 24) | {"tickangle": -45 if len(table) <= _FEW else -90}
-    drawn = theme.figure(traces, height + 70 * (len(table) > _FEW), xaxis=names, yaxis={"title": RANKINGS[by]})
+    if len(table) > _FEW:
+        height += 70  # for the upright names
+    drawn = theme.figure(traces, height, xaxis=names, yaxis={"title": RANKINGS[by]})
     drawn.update_layout(
         barmode="overlay", showlegend=True, legend={"title": {"text": "Main cause ", "side": "left"}}, dragmode=False
     )

@@ -56,9 +56,7 @@ def answers_map(
 def labelling_curves(table: "pd.DataFrame", height: int = 360) -> go.Figure:
     """Draw the table that ``simulate_labelling`` returns."""
     traces = [
-        go.Scatter(x=table["labels"], y=table[column], name=title, mode="lines+markers").update(
-            line={"color": theme.colour(number), "dash": theme.dash(number)}, marker_symbol=theme.symbol(number)
-        )
+        theme.curve(number, table["labels"], table[column], title)
         for number, (column, title) in enumerate((("chosen", "Chosen samples"), ("random", "Random samples")))
     ]
     axes = {"xaxis": {"title": "Labels spent"}, "yaxis": {"title": "Unseen accuracy on the samples left, %"}}

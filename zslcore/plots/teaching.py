@@ -108,9 +108,7 @@ def _contents(run: Run, height: int) -> go.Figure:
 def _curves(name: str, outcome: Outcome, height: int) -> go.Figure:
     control = LESSONS[name].controls[0]
     traces = [
-        go.Scatter(x=list(curve), y=list(curve.values()), name=title, mode="lines+markers").update(
-            line={"color": theme.colour(number), "dash": theme.dash(number)}, marker_symbol=theme.symbol(number)
-        )
+        theme.curve(number, list(curve), list(curve.values()), title)
         for number, (title, curve) in enumerate(outcome.curves.items())
     ]
     ring = {"symbol": "circle-open", "size": 20, "color": theme.BAD, "line": {"width": 2}}

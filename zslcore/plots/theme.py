@@ -35,6 +35,12 @@ def dash(index: int) -> str:
     return DASHES[index % len(DASHES)]
 
 
+def curve(index: int, x: Any, y: Any, name: str) -> go.Scatter:
+    """Return the series at this position as a line with marks."""
+    line = {"color": colour(index), "dash": dash(index)}
+    return go.Scatter(x=x, y=y, name=name, mode="lines+markers", line=line, marker_symbol=symbol(index))
+
+
 def class_colour(index: int, n_seen: int) -> str:
     """Return the colour of a class, numbered as in ``Run.classes``. Seen classes, and -1 for no class, are grey."""
     return colour(index - n_seen) if index >= n_seen else MUTED
@@ -42,7 +48,9 @@ def class_colour(index: int, n_seen: int) -> str:
 
 def class_symbol(index: int, n_seen: int) -> str:
     """Return the marker that goes with ``class_colour``."""
-    return symbol(index - n_seen) if index >= n_seen else "circle" if index >= 0 else "diamond-open"
+    if index >= n_seen:
+        return symbol(index - n_seen)
+    return "circle" if index >= 0 else "diamond-open"
 
 
 def faded(hex_colour: str, opacity: float) -> str:

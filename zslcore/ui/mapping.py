@@ -30,9 +30,8 @@ def caption(run: Run, drawn: maps.SampleMap) -> str:
     return f"{TITLES[drawn.kind]} of {extent} test samples."
 
 
-def chart(run: Run, wanted: str = "", dimensions: int = 2) -> maps.SampleMap:
-    """Return the ``wanted`` map, by default after drawing the choice. Meanwhile, draw progress and return PCA."""
-    wanted = wanted or kind(run)
+def chart(run: Run, wanted: str, dimensions: int = 2) -> maps.SampleMap:
+    """Return the ``wanted`` map. Until it is ready, draw progress and return PCA."""
     if maps.is_ready(run, wanted, dimensions):
         jobs.forget("map")
         return maps.sample_map(run, wanted, dimensions)

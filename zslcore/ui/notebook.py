@@ -32,7 +32,8 @@ def open_app(run: Run, page: str = "explore", *, browser: bool = True) -> str:
     spec = _reproducible(run)
     choices = links.of_source(spec.source) | links.of_method(spec)
     query = urlencode({name: literal(value) for name, value in choices.items() if value is not None})
-    link = f"http://{_HOST}:{_port(run.model.origin)}/{page * (page != 'explore')}?{query}".rstrip("?")
+    path = "" if page == "explore" else page
+    link = f"http://{_HOST}:{_port(run.model.origin)}/{path}?{query}".rstrip("?")
     if browser:
         webbrowser.open(link)
     return link

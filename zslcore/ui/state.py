@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from zslcore.paths import BUNDLE
-from zslcore.ui.text import literal as text
+from zslcore.ui.text import literal
 
 #: Says what else to change, given a widget's new value: names and values for ``put``.
 Also = Callable[[Any], Mapping[str, Any]]
@@ -40,7 +40,7 @@ def get(name: str, default: str = "") -> str:
 def put(**values: Any) -> None:
     """Change choices; None goes back to the default."""
     merged = st.session_state.choices | values
-    st.session_state.choices = {name: text(value) for name, value in merged.items() if value is not None}
+    st.session_state.choices = {name: literal(value) for name, value in merged.items() if value is not None}
     if st.session_state.choices != st.query_params.to_dict():
         st.query_params.from_dict(st.session_state.choices)
 

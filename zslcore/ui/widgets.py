@@ -8,7 +8,6 @@ import streamlit as st
 from zslcore.errors import ZslError
 from zslcore.settings import Setting
 from zslcore.ui import state
-from zslcore.ui.figures import figure as figure
 from zslcore.ui.text import escape, literal
 
 T = TypeVar("T")
@@ -85,20 +84,20 @@ def title(setting: Setting) -> str:
     return f"{setting.label} {setting.symbol}".strip().replace("R_n", "Rₙ")
 
 
-def setting(declaration: Setting, recipe: str = "fast", name: str = "", also: state.Also | None = None) -> Any:
+def setting(declaration: Setting, recipe: str = "fast", name: str = "") -> Any:
     """Draw a setting's widget and return its value. The address holds it under ``name``, by default its own."""
     name, default = name or declaration.name, declaration.default_in(recipe)
     given = chosen(declaration, name)
     value, label = default if given is None else given, escape(title(declaration))
     about = f"{escape(declaration.help)}\n\n`{declaration.name}`"
     if declaration.kind is bool and default is not None:
-        return st.toggle(label, help=about, **state.linked(name, value, default, also))
+        return st.toggle(label, help=about, **state.linked(name, value, default))
     if not (declaration.choices or declaration.steps or declaration.kind is bool):
         low, high = (declaration.kind(min(bound, 2**31)) for bound in (declaration.low, declaration.high))
-        linked = state.linked(name, value, default, also)
+        linked = state.linked(name, value, default)
         return st.number_input(label, low, high, None, placeholder=_AUTO, help=about, **linked)
 
-    options: list[Any] = [_AUTO] * (default is None)
+    options: list[Any] = [_AUTO] if default is None else []
     widget: Callable[..., Any] = st.select_slider
     more: dict[str, Any] = {"format_func": _shown, "help": about}
     if declaration.steps:
@@ -110,9 +109,11 @@ def setting(declaration: Setting, recipe: str = "fast", name: str = "", also: st
         if short:
             widget, more = st.segmented_control, more | {"required": True, "width": "stretch"}
     value, default = (_AUTO if each is None else each for each in (value, default))
-    picked = widget(label, options, **more, **state.linked(name, value, default, also))
+    picked = widget(label, options, **more, **state.linked(name, value, default))
     return None if picked == _AUTO else picked
 
 
 def _shown(value: Any) -> str:
-    return ("no", "yes")[value] if isinstance(value, bool) else literal(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return literal(value)

@@ -17,7 +17,7 @@ from zslcore.experiments import Run, SavedRun, store
 from zslcore.experiments.record import Record
 from zslcore.plots.maps import SampleMap, is_ready
 from zslcore.progress import Progress
-from zslcore.ui import access, baselines, current, jobs, mapping, results, state, widgets
+from zslcore.ui import access, baselines, current, figures, jobs, mapping, results, state, widgets
 from zslcore.ui.text import escape
 
 
@@ -121,7 +121,9 @@ def pair(saved: Mapping[str, SavedRun]) -> None:
     """Show two runs on one map, what differs between them, and how to repeat each."""
     titles, runs, paths = {name: _title(name, entry) for name, entry in saved.items()}, [], []
     columns = st.columns(2, border=True)
-    for side, column, default in zip("ab", columns, (list(saved)[:2][-1], next(iter(saved))), strict=True):
+    newest, *older = saved
+    defaults = (older[0] if older else newest, newest)
+    for side, column, default in zip("ab", columns, defaults, strict=True):
         with column:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.subheader(side.upper(), anchor=False, width="content")
@@ -150,7 +152,7 @@ def pair(saved: Mapping[str, SavedRun]) -> None:
                 _gain(run, side)
             if chart:
                 drawn = plots.compared_map(run, chart, height=360)
-                widgets.figure(drawn, f"map-{side}", alt=f"The map of run {side}")
+                figures.figure(drawn, f"map-{side}", alt=f"The map of run {side}")
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.caption(mapping.caption(run, chart))
                     results.figure_downloads(drawn, f"map-{side}")
@@ -187,13 +189,13 @@ def _differences(both: Comparison) -> None:
         gained, lost = (classes["change"] > 0).sum(), (classes["change"] < 0).sum()
         st.caption(f"From A to B, {gained} gained and {lost} lost, of {len(classes)} that both runs scored.")
         if gained or lost:
-            widgets.figure(plots.class_changes(both), "changes", alt="The classes whose accuracy changed most")
+            figures.figure(plots.class_changes(both), "changes", alt="The classes whose accuracy changed most")
     if curves:
         with columns[2]:
             about = "The trade-off as the unseen classes are favoured more. The mark is the calibrated choice."
             st.subheader("Seen-unseen curve", anchor=False, help=about)
             drawn = plots.seen_unseen(both.first, both.second, names=("A", "B"))
-            widgets.figure(drawn, "seen-unseen", alt="Seen against unseen accuracy")
+            figures.figure(drawn, "seen-unseen", alt="Seen against unseen accuracy")
             results.figure_downloads(drawn, "seen-unseen")
 
 

@@ -10,7 +10,7 @@ from zslcore import plots
 from zslcore.cache import fingerprint
 from zslcore.datasets import Dataset, Problem, check
 from zslcore.datasets.files import new_folder
-from zslcore.ui import access, current, jobs, links, state, widgets
+from zslcore.ui import access, current, figures, jobs, links, state
 from zslcore.ui.data import answers, asking, preview, uploads
 from zslcore.ui.text import escape
 
@@ -50,7 +50,7 @@ def draw() -> None:
     classes, attributes = st.columns([2, 3], gap="medium")
     classes.dataframe(report.classes, hide_index=True, height=420)
     with attributes:
-        widgets.figure(plots.attribute_matrix(data, 420), "attributes")
+        figures.figure(plots.attribute_matrix(data, 420), "attributes")
 
 
 def _problems(problems: list[Problem]) -> None:

@@ -10,7 +10,7 @@ from zslcore.diagnosis import Diagnosis, agreement, diagnose, validation_accurac
 from zslcore.evaluation.splitter import why_no_validation
 from zslcore.experiments import Run
 from zslcore.plots.diagnostics import RANKINGS
-from zslcore.ui import gallery, jobs, results, state, widgets
+from zslcore.ui import figures, gallery, jobs, results, state, widgets
 from zslcore.ui.diagnose import trying
 from zslcore.ui.text import escape
 
@@ -53,14 +53,14 @@ def overview(diagnosis: Diagnosis) -> None:
         with st.container(height=38, border=False, vertical_alignment="center"):
             st.subheader("Where the accuracy goes", anchor=False, help=_STEPS_HELP)
         overall = diagnosis.finding()
-        widgets.figure(plots.lost_accuracy(diagnosis, height=150), "steps", alt=overall.sentence)
+        figures.figure(plots.lost_accuracy(diagnosis, height=150), "steps", alt=overall.sentence)
     with right:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             heading = st.container(width="content")
             name = class_box(diagnosis, label_visibility="collapsed")
         heading.subheader("Worst class" if name == diagnosis.classes["class"][0] else "One class", anchor=False)
         finding = diagnosis.finding(name)
-        widgets.figure(plots.lost_accuracy(diagnosis, name, 150), "class-steps", alt=finding.sentence)
+        figures.figure(plots.lost_accuracy(diagnosis, name, 150), "class-steps", alt=finding.sentence)
         trying.finding(finding, run, "class", name)
     with left:
         trying.finding(overall, run, "run", name)
@@ -123,7 +123,7 @@ def _separating(diagnosis: Diagnosis, name: str, other: str) -> None:
         st.warning("The two class vectors are identical, so no method can tell them apart.", icon=":material/warning:")
     else:
         drawn = plots.separating_attributes(diagnosis, name, other, height=250)
-        widgets.figure(drawn, "separating", alt="The attributes in which the two classes differ most")
+        figures.figure(drawn, "separating", alt="The attributes in which the two classes differ most")
 
 
 def confusion(diagnosis: Diagnosis) -> None:
@@ -159,7 +159,7 @@ def probabilities(diagnosis: Diagnosis) -> None:
     run, (left, right) = diagnosis.run, st.columns([3, 2], gap="medium")
     with left:
         drawn = plots.reliability(diagnosis)
-        widgets.figure(drawn, "reliability", alt="The share of right answers against their probability")
+        figures.figure(drawn, "reliability", alt="The share of right answers against their probability")
     with right:
         table = diagnosis.reliability
         with st.container(horizontal=True, gap="medium"):
@@ -195,7 +195,7 @@ def without_labels(diagnosis: Diagnosis) -> None:
         st.subheader(
             "Margins", anchor=False, help="Many samples near zero mean that the classes are barely told apart."
         )
-        widgets.figure(plots.margin_histogram(diagnosis), "margins", alt="A histogram of the samples' margins")
+        figures.figure(plots.margin_histogram(diagnosis), "margins", alt="A histogram of the samples' margins")
     with right:
         _second_opinions(run)
 
@@ -217,4 +217,4 @@ def _second_opinions(run: Run) -> None:
     st.subheader("Agreement between methods", anchor=False, help=about)
     same = jobs.result("agreement", ("agreement", run.key), lambda p: agreement(run, progress=p), "Comparing")
     if same is not None:
-        widgets.figure(plots.agreement_matrix(same, 300), "agreement", alt="How often two methods agree")
+        figures.figure(plots.agreement_matrix(same, 300), "agreement", alt="How often two methods agree")

@@ -11,7 +11,7 @@ from zslcore.datasets.dataset import EDITED
 from zslcore.datasets.names import words
 from zslcore.diagnosis import Diagnosis, WhatIf, what_if
 from zslcore.experiments import Run
-from zslcore.ui import access, current, jobs, mapping, results, state, widgets
+from zslcore.ui import access, current, figures, jobs, mapping, results, state, widgets
 from zslcore.ui.diagnose import diagnosing, trying
 from zslcore.ui.text import escape
 
@@ -134,7 +134,7 @@ def _result(result: WhatIf, name: str) -> None:
         trying.changes(run, edited, name)
         kind = mapping.kind(run)
     chart = mapping.chart(run, kind)
-    widgets.figure(plots.edit_map(result, chart, name, 390), "what-if", alt="The centres before and after the edit")
+    figures.figure(plots.edit_map(result, chart, name, 390), "what-if", alt="The centres before and after the edit")
     st.caption(f"{mapping.caption(run, chart)} Edit the class, and watch its square move.")
     if edited is run:
         return

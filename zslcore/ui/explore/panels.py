@@ -11,13 +11,13 @@ from zslcore.plots import SampleMap
 from zslcore.plots.centres import Matching
 from zslcore.plots.maps import stratified
 from zslcore.plots.structure import MOST_CLASSES
-from zslcore.ui import gallery, widgets
+from zslcore.ui import figures, gallery, results, widgets
 from zslcore.ui.explore import selection
 from zslcore.ui.explore.view import View
 
 
 def _figure(drawn: go.Figure, key: str, alt: str) -> None:
-    widgets.figure(drawn.update_layout(dragmode=False), key, alt=alt, height="stretch")
+    figures.figure(drawn.update_layout(dragmode=False), key, alt=alt, height="stretch")
 
 
 def choose(run: Run) -> str:
@@ -69,7 +69,7 @@ def _matching(run: Run) -> None:
 def _phantoms(run: Run, focus: str | None) -> None:
     _figure(plots.phantom_graph(run, focus), "phantoms", "The unseen classes and their phantoms")
     joined = run.model.weights_[run.n_seen :] > 0
-    cut = f" {MOST_CLASSES} of the classes are drawn; focus on any other." * (len(joined) > MOST_CLASSES)
+    cut = f" {MOST_CLASSES} of the classes are drawn; focus on any other." if len(joined) > MOST_CLASSES else ""
     st.caption(f"Each class (left) is a mix of Rₙ = {int(joined[0].sum())} of R = {joined.shape[1]} phantoms.{cut}")
 
 
@@ -106,12 +106,5 @@ def _distances(view: View, chart: SampleMap) -> None:
 
 def download(run: Run) -> None:
     """Draw the button that downloads every test sample's prediction."""
-    st.download_button(
-        "Predictions",
-        lambda: to_csv(run.predictions()),
-        "predictions.csv",
-        "text/csv",
-        help="A CSV file with a row for each test sample.",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    about = "A CSV file with a row for each test sample."
+    results.download("Predictions", "predictions.csv", lambda: to_csv(run.predictions()), about)

@@ -35,10 +35,7 @@ class Ledger:
     def _fitting(self, stored: list[Answer]) -> list[int]:
         """Return the positions of the answers that still fit the dataset's classes and test samples."""
         data, positions = self._dataset, []
-        known = {
-            NONE_OF_THESE,
-            *(name for name, role in zip(data.classes, data.roles, strict=True) if role != "unrelated"),
-        }
+        known = {NONE_OF_THESE, *data.classes_of("seen", "unseen")}
         for position, answer in enumerate(stored):
             if len(answer.vector or ()) == len(data.attribute_names):
                 known.add(answer.name)
