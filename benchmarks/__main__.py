@@ -38,6 +38,7 @@ def parts(data):
         "csv": lambda: import_module("loading").measure_csv(),
         "width": lambda: import_module("width").measure(),
         "encoding": lambda: import_module("encoding").measure(data),
+        "maps": lambda: import_module("maps").measure(data),
         "browser": lambda: import_module("browser").measure(data),
         "large-app": _large_app,
         "gpu": lambda: fitting.vsc(zslcore.load(cub), "cuda"),

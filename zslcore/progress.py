@@ -14,7 +14,7 @@ def silent(stage: str, done: float) -> None:
 
 def within(progress: Progress, stage: str, part: int, parts: int, moving: bool = True) -> Progress:
     """Return the callback for one of several equal parts of a stage; unless ``moving``, it stays at its start."""
-    return lambda _, done: progress(stage, (part + done * moving) / parts)
+    return lambda _, done: progress(stage, (part + done if moving else part) / parts)
 
 
 @contextmanager

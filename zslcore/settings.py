@@ -115,3 +115,10 @@ def assignments(texts: Iterable[str]) -> dict[str, str]:
             raise ZslError(f"{text!r} is not of the form NAME=VALUE.")
         pairs[name.strip().lower().replace("-", "_")] = value.strip()
     return pairs
+
+
+def literal(value: Any) -> str:
+    """Write a value as it would be typed, or as an address holds it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

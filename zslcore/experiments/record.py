@@ -61,9 +61,9 @@ class Record:
 
     @property
     def path(self) -> dict[str, Any]:
-        """The feature space, recipe and projection. Names in the samples' space are taken as they are."""
-        if self.same_space and not self.spec.kind.needs_seen:
-            return {"features": "l2", "recipe": self.settings["recipe"], "projection": None}
+        """The feature space, recipe and projection, also of a saved run whose method has not been loaded."""
+        if self.same_space and (self.spec.code or self.method in METHODS):
+            return self.spec.path(same_space=True)
         return {name: self.settings.get(name) for name in ("features", "recipe", "projection")}
 
     def summary(self, scores: Mapping[str, float | None]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What all methods share: the common settings, the feature space, and scikit-learn's ``fit`` and ``predict``."""
+"""What all methods share: the feature space, and scikit-learn's ``fit`` and ``predict``."""
 
 import copy
 import threading
@@ -21,75 +21,13 @@ from zslcore.evaluation.probabilities import set_temperature
 from zslcore.evaluation.scoring import all_scores, top_scores
 from zslcore.features import noise
 from zslcore.methods import extending
+from zslcore.methods.common import COMMON
 from zslcore.progress import Progress, silent
 from zslcore.settings import Setting
 from zslcore.solvers import choosing
 from zslcore.solvers.problem import Problem, SpacePlan
 from zslcore.solvers.unlisted import unlisted
 from zslcore.tensors import group_means, unit
-
-WHITENED = {"features": ("whitened",)}
-UNITS = ("auto", "shared", "own")
-COMMON = (
-    Setting(
-        "features",
-        "Feature space",
-        "whitened evens out the seen classes' scatter; l2 is the papers' unit length; raw and standardized keep size.",
-        "whitened",
-        str,
-        choices=("whitened", "l2", "standardized", "raw"),
-        paper="l2",
-    ),
-    Setting(
-        "recipe",
-        "Recipe",
-        "fast is the tuned path; paper switches every default to the published one and can take minutes.",
-        "fast",
-        str,
-        choices=("fast", "paper"),
-    ),
-    Setting("seed", "Seed", "Seeds every random choice of the method.", 0, int, high=2**31 - 1, steps=tuple(range(10))),
-    Setting(
-        "feature_units",
-        "Units of the features",
-        "Whether the features share one unit, as an encoder's do, or each has its own; auto tries both.",
-        "auto",
-        str,
-        choices=UNITS,
-        when=WHITENED,
-    ),
-    Setting(
-        "attribute_units",
-        "Units of the attributes",
-        "Whether the attributes share one unit or each has its own; auto tries both on the seen classes.",
-        "auto",
-        str,
-        choices=UNITS,
-        when={"features": ("whitened", "standardized", "raw")},
-    ),
-    Setting(
-        "dimensions",
-        "Dimensions",
-        "Wider features are reduced to this many before whitening, and to at most half the training samples.",
-        512,
-        int,
-        "d",
-        low=2,
-        high=8192,
-        steps=(32, 64, 128, 256, 512, 768, 1024),
-        when=WHITENED,
-    ),
-    Setting(
-        "shrinkage",
-        "Shrinkage",
-        "More shrinkage whitens less; by default it grows as training samples get scarcer.",
-        None,
-        symbol="α",
-        low=1e-3,
-        steps=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
-        when=WHITENED,
-    ),
-)
 
 _HUGE = 2 * 10**8  # numbers in a dataset's features
 _NOTABLE_NOISE = 0.002  # of a pool; an ordinary one has an odd sample or two

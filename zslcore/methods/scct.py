@@ -193,7 +193,8 @@ def _rescaled(classifiers: Tensor, n_seen: int, centre: Tensor) -> Tensor:
     return torch.cat([classifiers[:, :n_seen], mean + torch.cat([unseen, -unseen @ centre[:, None]], 2)], 1)
 
 
-def _with_defaults(settings: tuple[Setting, ...], **defaults: float) -> tuple[Setting, ...]:
+def with_defaults(settings: tuple[Setting, ...], **defaults: float) -> tuple[Setting, ...]:
+    """Return the settings with other defaults for some of them."""
     return tuple(replace(setting, default=defaults.get(setting.name, setting.default)) for setting in settings)
 
 
@@ -209,7 +210,7 @@ class SCCTStructured(SCCT, isolated=False):
 
     name = "scct-struct"
     title = "SCCT (structured)"
-    settings = _with_defaults(SCCT.settings, sharpness=3.5, regularization=1.0)
+    settings = with_defaults(SCCT.settings, sharpness=3.5, regularization=1.0)
     structured = True
 
 
@@ -218,4 +219,4 @@ class SynC(SCCT, isolated=False):
 
     name = "sync"
     title = "SynC"
-    settings = _with_defaults(SHARED, sharpness=1.0, phantom_ridge=1e-5, regularization=2.0)
+    settings = with_defaults(SHARED, sharpness=1.0, phantom_ridge=1e-5, regularization=2.0)

@@ -4,7 +4,7 @@ Every class's linear classifier is a weighted mean of the classifiers of all pha
 structured loss. It is ``scct-struct`` with an uncut graph. Inductive.
 """
 
-from zslcore.methods.scct import SCCT, SHARED, _with_defaults
+from zslcore.methods.scct import SCCT, SHARED, with_defaults
 
 
 class SynCStructured(SCCT, isolated=False):
@@ -12,5 +12,5 @@ class SynCStructured(SCCT, isolated=False):
 
     name = "sync-struct"
     title = "SynC (structured)"
-    settings = _with_defaults(SHARED, sharpness=0.5, phantom_ridge=1e-5, regularization=1.0)
+    settings = with_defaults(SHARED, sharpness=0.5, phantom_ridge=1e-5, regularization=1.0)
     structured = True

@@ -12,10 +12,10 @@ from zslcore.errors import ZslError
 from zslcore.experiments import Sweep, declared
 from zslcore.experiments.sweeps import notes
 from zslcore.experiments.sweeps.layout import validation_measure
-from zslcore.experiments.tables.layout import exactly
 from zslcore.methods import METHODS
 from zslcore.plots import theme
 from zslcore.plots.origin import warning
+from zslcore.settings import literal
 
 #: The look of a heat map with numbers in it. Plotly picks a readable text colour only on opaque cells.
 HEAT = {"colorscale": ("#e4e6fb", "#3b41b8"), "showscale": False, "hoverinfo": "skip", "xgap": 2, "ygap": 2}
@@ -37,7 +37,7 @@ class _Panel:
 
 
 def _shown(value: Any) -> str:
-    return "auto" if value is None else theme.escape(exactly(value))
+    return "auto" if value is None else theme.escape(literal(value))
 
 
 def _is_number(value: Any) -> bool:

@@ -141,7 +141,8 @@ class _Mixture:
         worth = (WORTH + WORTH_SHARE * self.typical) * Options.trust / self.options.trust
         gain = shares.gain(self.covariance, sizes / worth)
         self.centres = prior + gain @ (self.means - prior)
-        parts = OWN_PART * self.options.leave_out * gain / sizes.clamp(min=1)
+        own_part = OWN_PART if self.options.leave_out else 0
+        parts = own_part * gain / sizes.clamp(min=1)
         self.own = members @ parts[competing, competing].T
 
     def e_step(self) -> Named:

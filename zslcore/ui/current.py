@@ -16,9 +16,10 @@ from zslcore.experiments import Run, Spec, declared
 from zslcore.experiments.spec import PEEKED
 from zslcore.methods import METHODS, method_named
 from zslcore.progress import Progress
+from zslcore.settings import literal
 from zslcore.ui import access, jobs, links, state, widgets
 from zslcore.ui.data import answers, asking
-from zslcore.ui.text import escape, literal
+from zslcore.ui.text import escape
 
 
 class _Request(NamedTuple):

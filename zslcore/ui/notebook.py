@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 from zslcore.datasets import load, write_folder
 from zslcore.errors import ZslError
 from zslcore.experiments import Run, Spec
+from zslcore.settings import literal
 from zslcore.ui import links
 from zslcore.ui.launch import free_port, wait_for
-from zslcore.ui.text import literal
 
 _HOST = "127.0.0.1"
 _servers: list[tuple["subprocess.Popen[bytes]", int]] = []

@@ -10,7 +10,7 @@ import streamlit as st
 from zslcore.datasets import Dataset
 from zslcore.experiments import EXPERIMENT, Spec, suggest_clusters
 from zslcore.methods import METHODS
-from zslcore.methods.base import COMMON
+from zslcore.methods.common import COMMON
 from zslcore.settings import Setting
 from zslcore.ui import current, jobs, links, state, widgets
 from zslcore.ui.data.choosing import dataset_box

@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from zslcore.paths import BUNDLE
-from zslcore.ui.text import literal
+from zslcore.settings import literal
 
 #: Says what else to change, given a widget's new value: names and values for ``put``.
 Also = Callable[[Any], Mapping[str, Any]]

@@ -1,18 +1,10 @@
-"""Values as text: in an address, and in Markdown."""
+"""Users' text in Markdown."""
 
 import re
-from typing import Any
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds icons, emoji, arrows and addresses after escapes are gone; an invisible word joiner breaks them up.
 _PATTERNS = re.compile(r":(?=\S)|@(?=\S)|www(?=\.)|[-<>](?=[->=])", re.IGNORECASE)
-
-
-def literal(value: Any) -> str:
-    """Write a value as an address holds it."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def escape(text: object) -> str:

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from zslcore.errors import ZslError
-from zslcore.settings import Setting
+from zslcore.settings import Setting, literal
 from zslcore.ui import state
-from zslcore.ui.text import escape, literal
+from zslcore.ui.text import escape
 
 T = TypeVar("T")
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zslcore.experiments.sweeps import notes
-from zslcore.experiments.tables.layout import MISSING, Cell, Layout, exactly
+from zslcore.experiments.tables.layout import MISSING, Cell, Layout
+from zslcore.settings import literal
 
 if TYPE_CHECKING:
     from zslcore.experiments.sweeps.result import Row, Sweep
@@ -88,7 +89,7 @@ def _value(row: "Row", name: str, titles: bool) -> str:
         return row["title" if titles else "method"]
     if row[name] is None:
         return "auto" if name in row["automatic"] else MISSING.text
-    return exactly(row[name])
+    return literal(row[name])
 
 
 def _best(sweep: "Sweep", dataset: str, score: str) -> set[int]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from zslcore.settings import literal
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -58,13 +60,6 @@ class Layout:
         return found
 
 
-def exactly(value: Any) -> str:
-    """Return a setting's value as it would be typed."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
-
-
 def of_frame(frame: "pd.DataFrame", exact: Sequence[str] = ()) -> Layout:
     """Lay out any data frame, with its index unless that only numbers the rows.
 
@@ -92,7 +87,7 @@ def of_frame(frame: "pd.DataFrame", exact: Sequence[str] = ()) -> Layout:
             columns.append(_cells(frame.index.get_level_values(level).to_series(), exact=True))
             numeric.append(False)
     for name, values in frame.items():
-        titles.append([_words(name)] if plain_columns else [exactly(part) for part in (name if levels > 1 else [name])])
+        titles.append([_words(name)] if plain_columns else [literal(part) for part in (name if levels > 1 else [name])])
         columns.append(_cells(values, name in exact, spreads.get(name)))
         numeric.append(values.infer_objects().dtype.kind in "iuf")
     header = [[title[level] for title in titles] for level in range(levels)]
@@ -100,7 +95,7 @@ def of_frame(frame: "pd.DataFrame", exact: Sequence[str] = ()) -> Layout:
 
 
 def _words(name: Any) -> str:
-    return exactly(name).replace("_", " ")
+    return literal(name).replace("_", " ")
 
 
 def _cells(values: "pd.Series", exact: bool, spreads: "pd.Series | None" = None) -> list[Cell]:
@@ -113,7 +108,7 @@ def _cells(values: "pd.Series", exact: bool, spreads: "pd.Series | None" = None)
         if missing:
             cells.append(MISSING)
         elif exact or not isinstance(value, float):
-            cells.append(Cell(exactly(value)))
+            cells.append(Cell(literal(value)))
         elif spreads is None or pd.isna(spreads.iloc[row]):
             cells.append(Cell(format(value, rounding)))
         else:

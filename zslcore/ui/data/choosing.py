@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from zslcore.datasets.builtin.playground import KNOBS
-from zslcore.settings import assignments, resolve
+from zslcore.settings import assignments, literal, resolve
 from zslcore.ui import access, current, links, state
-from zslcore.ui.text import escape, literal
+from zslcore.ui.text import escape
 
 
 def dataset_box() -> None:

@@ -8,8 +8,9 @@ import streamlit as st
 from zslcore.diagnosis.findings import Finding
 from zslcore.experiments import Run, Spec
 from zslcore.experiments.spec import PEEKED
+from zslcore.settings import literal
 from zslcore.ui import links, state
-from zslcore.ui.text import escape, literal
+from zslcore.ui.text import escape
 
 _NOTICEABLE = 0.05  # points
 

@@ -17,9 +17,9 @@ from zslcore.experiments.sweeps.notes import assigned
 from zslcore.experiments.sweeps.papers import plan_experiment
 from zslcore.experiments.sweeps.plan import REPEATS, Plan, Vary
 from zslcore.methods import METHODS
-from zslcore.settings import Setting
+from zslcore.settings import Setting, literal
 from zslcore.ui import access, current, state, widgets
-from zslcore.ui.text import escape, literal
+from zslcore.ui.text import escape
 
 _OWN, _METHOD = "own", "method"
 

@@ -8,8 +8,9 @@ import streamlit as st
 
 from zslcore.experiments import Spec, Sweep
 from zslcore.experiments.sweeps import notes
+from zslcore.settings import literal
 from zslcore.ui import current, links, results, state
-from zslcore.ui.text import escape, literal
+from zslcore.ui.text import escape
 
 _BACK = "back"  # in the address: the choices that opening a point changed, each as it was and as it became
 
