@@ -1,10 +1,11 @@
 """The accuracy tables of docs/results.md. Run ``python benchmarks/accuracy.py DATA [TABLE...]``.
 
-DATA is a folder with the xlsa17 folders cub-vgg, flowers-resnet50 and awa1-classic. Every figure is a mean over three
-seeds, with default settings.
+DATA is a folder with the xlsa17 folders cub-vgg, flowers-resnet50 and awa1-classic. The tables ``headline``, ``rivals``,
+``given``, ``l2`` and ``generalized`` use one seed, and the others the mean of three.
 """
 
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,9 @@ import numpy as np
 import pandas as pd
 
 import zslcore
+from zslcore.cache import cached
 from zslcore.methods import for_attributes
+from zslcore.progress import silent
 
 SETS = ("cub-vgg", "flowers-resnet50", "awa1-classic")
 SEEDS, SPLITS = 3, 10
@@ -50,21 +53,58 @@ def _methods(*names, **settings):
     return {name: {"method": name, **settings} for name in names}
 
 
+def once(dataset, method, **settings):
+    return zslcore.run(dataset, method, device="cpu", progress=silent, **settings)
+
+
+def timed(dataset, method, **settings):
+    """Return the unseen accuracy, and the CPU seconds of a run with nothing cached. Set OMP_NUM_THREADS=1."""
+    cached.clear()
+    start = time.process_time()
+    accuracy = once(dataset, method, **settings).unseen_accuracy
+    return {"unseen": accuracy, "seconds": time.process_time() - start}
+
+
+def headline(data):
+    """Go from the published WDVSc to ``refine``, one change at a time."""
+    steps = {
+        "fast training": {"method": "wdvsc", "features": "l2", "clustering": "kmeans++"},
+        "seeded clusters": {"method": "wdvsc", "features": "l2"},
+        "whitened features": {"method": "wdvsc"},
+        "a mixture": {"method": "refine", "neighbors": 0},
+        "nuisance removal": {"method": "refine"},
+        "(refine with l2)": {"method": "refine", "features": "l2"},
+    }
+    once(data["cub-vgg"], "wdvsc", features="l2", projection="kernel")  # imports what would otherwise be timed
+    return pd.DataFrame({name: timed(data["cub-vgg"], **step) for name, step in steps.items()}).T
+
+
+def rivals(data):
+    """Check on CUB with l2 features that the rivals stand where their papers put them."""
+    cub = data["cub-vgg"]
+    rows = _methods("eszsl", "ale", "devise", "sje", "qfsl", "f-clswgan", features="l2")
+    rows["qfsl, inductive"] = rows["qfsl"] | {"bias_weight": 0}
+    unseen = {name: once(cub, **row).unseen_accuracy for name, row in rows.items()}
+    among_all = ("eszsl", "f-clswgan", "qfsl", "qfsl, inductive")
+    harmonic = {name: once(cub, generalized=True, **rows[name]).accuracies["harmonic_mean"] for name in among_all}
+    return {"unseen": unseen, "H": harmonic}
+
+
 def given(data):
-    return {name: compare([d], _methods(*for_attributes())) for name, d in data.items()}
+    once(data["cub-vgg"], "wdvsc", projection="kernel")  # imports what would otherwise be timed
+    columns = {name: pd.DataFrame({m: timed(d, m) for m in for_attributes()}).T for name, d in data.items()}
+    return pd.concat(columns, axis=1)
 
 
 def l2(data):
-    return {name: compare([d], _methods(*for_attributes(), features="l2")) for name, d in data.items()}
+    return {name: {m: once(d, m, features="l2").unseen_accuracy for m in for_attributes()} for name, d in data.items()}
 
 
 def generalized(data):
-    rows = _methods(*for_attributes(), generalized=True, of="harmonic_mean")
-    return {name: compare([d], rows) for name, d in data.items()}
-
-
-def splits(data):
-    return {name: compare(random_splits(d), _methods("vcl", "wdvsc", "refine")) for name, d in data.items()}
+    return {
+        name: {m: once(d, m, generalized=True).accuracies["harmonic_mean"] for m in for_attributes()}
+        for name, d in data.items()
+    }
 
 
 def uneven(data):
@@ -110,9 +150,9 @@ def unrelated(data):
     return columns | {name: compare([d], clean) for name, d in data.items()}
 
 
-TABLES = {table.__name__: table for table in (given, l2, generalized, splits, uneven, ablation, unrelated)}
+TABLES = {table.__name__: table for table in (headline, rivals, given, l2, generalized, uneven, ablation, unrelated)}
 
 if __name__ == "__main__":
     loaded = {name: zslcore.load(Path(sys.argv[1]) / name) for name in SETS}
     for title in sys.argv[2:] or TABLES:
-        print(f"\n{title}\n{pd.DataFrame(TABLES[title](loaded)).round(1).to_string()}", flush=True)
+        print(f"\n{title}\n{pd.DataFrame(TABLES[title](loaded)).round(2).to_string()}", flush=True)
