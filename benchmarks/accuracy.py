@@ -1,7 +1,7 @@
 """The accuracy tables of docs/results.md. Run ``python benchmarks/accuracy.py DATA [TABLE...]``.
 
-DATA is a folder with the xlsa17 folders cub-vgg, flowers-resnet50 and awa1-classic. The tables ``headline``, ``rivals``,
-``given``, ``l2`` and ``generalized`` use one seed, and the others the mean of three.
+DATA is a folder with the xlsa17 folders cub-vgg, flowers-resnet50 and awa1-classic. The tables ``headline``,
+``rivals``, ``given``, ``l2`` and ``generalized`` use one seed, and the others the mean of three.
 """
 
 import sys
