@@ -39,6 +39,7 @@ def parts(data):
         "width": lambda: import_module("width").measure(),
         "encoding": lambda: import_module("encoding").measure(data),
         "maps": lambda: import_module("maps").measure(data),
+        "names": lambda: import_module("names").speed(data),
         "browser": lambda: import_module("browser").measure(data),
         "large-app": _large_app,
         "gpu": lambda: fitting.vsc(zslcore.load(cub), "cuda"),

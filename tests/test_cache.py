@@ -28,7 +28,7 @@ def test_networks_and_feature_spaces_count_at_their_size():
     sizes = []
     for hidden in (10, 10_010):
         cached.clear()
-        zslcore.run("playground", "vcl", hidden=hidden, epochs=1)
+        zslcore.run("playground", "vcl", hidden=hidden, epochs=1, attribute_units="shared")
         sizes.append(cached._entries.currsize)
     assert sizes[1] - sizes[0] == 10_000 * (8 + 1 + 24) * 4
     space = zslcore.run("playground", "sae").model.space

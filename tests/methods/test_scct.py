@@ -103,7 +103,7 @@ def test_sync_is_the_case_of_all_neighbours(task):
 @pytest.mark.parametrize("count", [32, 16])
 @pytest.mark.parametrize("method", [SCCTOneVsRest, SCCTStructured])
 def test_learning_the_phantoms_lowers_the_objective(task, method, count):
-    objective = method(learn_phantoms=True, n_phantoms=count).fit(task).losses_[:, 0]
+    objective = method(learn_phantoms=True, n_phantoms=count, attribute_units="shared").fit(task).losses_[:, 0]
     assert (objective.diff() <= 1e-4 * objective[0]).all()
     assert objective[-1] < 0.9999 * objective[0]
 
