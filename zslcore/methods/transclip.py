@@ -19,7 +19,7 @@ INNER_ROUNDS = 5
 MIXTURE_WEIGHT = 1 / 50
 SAME_SAMPLE = 1 - 1e-5
 LEAST_VARIANCE = 1e-3  # of the mean variance; an encoder may have constant dimensions
-#: A sample's cosines to the names vary by about 0.04 from an encoder of images, and by more from one of sentences.
+#: The samples' cosines to the names vary by about 0.04 from an encoder of images, and by more from one of sentences.
 IMAGE_SCALE, TEXT_SCALE, TEXT_DEVIATION = 100.0, 20.0, 0.06
 
 
@@ -94,7 +94,7 @@ class TransCLIP(FromNames, isolated=False):
 
 
 def _scale(x: Tensor, names: Tensor) -> float:
-    deviation = (x[:1000] @ names.T).std(1, correction=0).mean()
+    deviation = (x[:1000] @ names.T).std(correction=0)  # over the samples too, or a few names would say little
     return TEXT_SCALE if deviation > TEXT_DEVIATION else IMAGE_SCALE
 
 
