@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import zslcore
@@ -78,11 +77,3 @@ def test_a_comparison_lists_only_what_differs_and_its_changes_average_to_the_gai
     assert comparison.classes()["change"].mean() == pytest.approx(second.unseen_accuracy - first.unseen_accuracy)
     assert comparison.same_samples
     assert not compare(first, zslcore.run("playground:draw=1", "sae")).same_samples
-
-
-def test_a_latex_table_escapes_names_and_sets_the_spread_beside_the_mean():
-    table = pd.DataFrame({"a_name": [r"\input{x} 5% & $y_1$", "[z]"], "beta": [0.001, 1], "h": [71.26, np.nan]})
-    lines = to_latex(table.assign(h_std=[0.5, np.nan]), exact=("beta",)).splitlines()
-    assert lines[:3] == [r"\begin{tabular}{lrr}", r"\toprule", r"a name & beta & h \\"]
-    assert lines[4] == r"\textbackslash{}input\{x\} 5\% \& \$y\_1\$ & 0.001 & 71.3 $\pm$ 0.5 \\"
-    assert lines[5] == r"{[}z{]} & 1 & -- \\"

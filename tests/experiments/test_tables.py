@@ -140,3 +140,14 @@ def test_compare_gives_the_paired_interval_of_its_difference():
     assert both.difference().mean == pytest.approx(second.unseen_accuracy - first.unseen_accuracy)
     assert both.difference().interval == pytest.approx((low, high))
     assert f"{low:+.1f} to {high:+.1f}" in str(both) and both.difference("seen") is None
+
+
+def test_a_latex_table_escapes_names_and_sets_the_spread_beside_the_mean():
+    table = pd.DataFrame({"a_name": [r"\input{x} 5% & $y_1$", "[z]"], "beta": [0.001, 1], "h": [71.26, np.nan]})
+    latex = to_latex(table.assign(h_std=[0.5, np.nan]), exact=("beta",))
+    assert [line for line in latex.splitlines() if line.endswith(r"\\")] == [
+        r"a name & beta & h \\",
+        r"\textbackslash{}input\{x\} 5\% \& \$y\_1\$ & 0.001 & 71.3{\scriptsize\,$\pm$\,0.5} \\",
+        r"{[}z{]} & 1 & -- \\",
+    ]
+    assert r"$\pm$ is the standard deviation." in latex
