@@ -30,12 +30,13 @@ with TemporaryDirectory() as scratch:
     assert zsl("--version").startswith("zslcore ")
     for method in ("wdvsc", "refine"):
         assert json.loads(zsl("run", "alphabets", "--method", method, "--json", "--save"))["unseen_accuracy"] > 85
+    assert json.loads(zsl("run", "messages", "--json"))["unseen_accuracy"] > 50
 
     with Server(empty, python=programs / "python") as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
         visitor = Visitor(browser, server).open()
         assert float(visitor.metric("Unseen accuracy").rstrip("%")) > 85
-        for page in ("Diagnose", "Sweep", "Compare", "Learn", "Data"):
+        for page in ("Diagnose", "Label", "Sweep", "Compare", "Learn", "Data"):
             visitor.click(page, "link")
             assert page.lower() in visitor.page.evaluate("location.pathname")
             assert len(visitor.main.inner_text()) > 100
