@@ -12,6 +12,7 @@ from names import print_tables, sets
 
 import zslcore
 from zslcore.evaluation.scoring import top_probabilities
+from zslcore.experiments.labelling import most_helpful
 
 BINS = 15
 WRONG_SHARE = 0.1
@@ -29,7 +30,7 @@ def labelled(dataset, rows, wrong_share=0.0):
 def with_labels(dataset, seed=0):
     """Return refine's accuracy without labels, and with one and three a class that are all chosen at once."""
     first, classes = zslcore.run(dataset, "refine"), int((dataset.roles == "unseen").sum())
-    chosen = first.rows[first.model.most_helpful(first.pool, 3 * classes)]
+    chosen = first.rows[most_helpful(first, 3 * classes)]
     drawn = np.random.default_rng(seed).permutation(first.rows)
     scores = {"none": first.unseen_accuracy}
     for count in (1, 3):

@@ -9,7 +9,9 @@ import zslcore
 from zslcore.datasets.task import Rows, make_task, task_from_arrays
 from zslcore.evaluation.probabilities import temperature
 from zslcore.evaluation.scoring import all_scores, top_probabilities
+from zslcore.experiments import labelling
 from zslcore.methods import METHODS, Refine
+from zslcore.methods.extending import unlisted_cluster, with_classes
 from zslcore.solvers import labels
 from zslcore.solvers.choosing import most_helpful
 from zslcore.tensors import unit
@@ -66,7 +68,7 @@ def test_labels_help_with_attributes_too():
     for draw in range(4):
         data = zslcore.load(f"playground:shift=2,overlap=1.5,draw={draw}")
         first = zslcore.run(data, "refine")
-        given = np.isin(np.arange(len(data.labels)), first.rows[first.model.most_helpful(first.pool, 24)])
+        given = np.isin(np.arange(len(data.labels)), first.rows[labelling.most_helpful(first, 24)])
         second = zslcore.run(replace(data, train=data.train | given, test=data.test & ~given), "refine")
         gains.append(second.unseen_accuracy - first.unseen_accuracy)
     assert np.mean(gains) > 3
@@ -110,7 +112,7 @@ def test_a_class_added_to_a_saved_run_is_as_if_listed_from_the_start(tmp_path, m
         labels=np.where(data.labels == last, -1, data.labels),
     )
     saved = zslcore.open_run(zslcore.run(without, method, **settings).save(tmp_path / "run.zsl"))
-    model = saved.model.with_classes(data.class_vectors[[last]], saved.pool)
+    model = with_classes(saved.model, data.class_vectors[[last]], saved.pool)
     answers = all_scores(model, whole.pool, False).argmax(1).numpy()
     assert (answers == whole.best[1]).mean() > (0.95 if whole.model.needs_seen else 0.99)
     assert saved.model.n_classes_ == model.n_classes_ - 1
@@ -119,25 +121,25 @@ def test_a_class_added_to_a_saved_run_is_as_if_listed_from_the_start(tmp_path, m
 def test_samples_teach_a_new_class_whose_vector_says_nothing():
     model = fitted(NAMES[:7])
     pool, vague = model.transform(X[24:]), np.random.default_rng(1).normal(size=(1, 64))
-    extended = model.with_classes(vague, pool, model.transform(X[[7, 15, 23]]), [7, 7, 7])
+    extended = with_classes(model, vague, pool, model.transform(X[[7, 15, 23]]), [7, 7, 7])
     assert (extended.predict(X) == TRUTH).mean() > 0.97
-    assert not len(extended.unlisted(pool))
+    assert not len(unlisted_cluster(extended, pool))
 
 
 def test_a_method_that_needs_its_training_data_says_so(task):
     model = METHODS["scct-ovo"]().fit(task)
     with pytest.raises(zslcore.ZslError, match="cannot add a class without its training data"):
-        model.with_classes(task.vectors[:1], model.problem(task).pool)
+        with_classes(model, task.vectors[:1], model.problem(task).pool)
 
 
 def test_the_cluster_of_a_class_that_is_not_listed_is_found():
     pool = unit(torch.tensor(X))
-    assert fitted(NAMES[:7]).unlisted(pool).tolist() == np.flatnonzero(TRUTH == 7).tolist()
-    assert not len(fitted(NAMES).unlisted(pool))
+    assert unlisted_cluster(fitted(NAMES[:7]), pool).tolist() == np.flatnonzero(TRUTH == 7).tolist()
+    assert not len(unlisted_cluster(fitted(NAMES), pool))
 
 
 def test_an_alphabet_that_is_not_listed_is_found():
     task, answers = make_task(zslcore.load("alphabets"))
     model = Refine().fit(replace(task, vectors=task.vectors[:-1]))
-    found = answers.truth[model.unlisted(model.problem(task).pool)]
+    found = answers.truth[unlisted_cluster(model, model.problem(task).pool)]
     assert (found == len(task.vectors) - 1).mean() > 0.8

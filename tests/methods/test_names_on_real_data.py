@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import zslcore
+from zslcore.experiments.labelling import most_helpful
 
 pytestmark = pytest.mark.real_data
 
@@ -47,7 +48,7 @@ def test_one_chosen_label_a_class_reaches_88(sets, runs):
     scores = []
     for name, data in sets.items():
         run = runs[name]
-        given = np.isin(np.arange(len(data.labels)), run.rows[run.model.most_helpful(run.pool, run.model.n_classes_)])
+        given = np.isin(np.arange(len(data.labels)), run.rows[most_helpful(run, run.model.n_classes_)])
         scores.append(zslcore.run(replace(data, train=given, test=data.test & ~given), "refine").unseen_accuracy)
     assert np.mean(scores) >= 88
 
@@ -55,7 +56,16 @@ def test_one_chosen_label_a_class_reaches_88(sets, runs):
 def test_the_calibration_error_is_below_8_per_cent(runs):
     errors = []
     for run in runs.values():
-        probabilities = run.model.probabilities(run.pool, False).amax(1).cpu().numpy()
+        probabilities = run.probabilities
         gaps = np.bincount((15 * probabilities).astype(int).clip(max=14), probabilities - (run.best[1] == run.truth))
         errors.append(np.abs(gaps).sum() / len(probabilities))
     assert np.mean(errors) < 0.08
+
+
+@pytest.mark.parametrize(("name", "scale"), [("news-minilm", 20), ("birds-siglip", 100)])
+def test_transclip_tells_texts_from_photographs_in_any_small_pool(sets, name, scale):
+    data = sets[name]
+    for seed in range(8):
+        rows = np.random.default_rng(seed).permutation(len(data.labels))[:100]
+        pool = replace(data, test=np.isin(np.arange(len(data.labels)), rows))
+        assert zslcore.run(pool, "transclip").model.scale_ == scale

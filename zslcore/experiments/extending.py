@@ -15,6 +15,7 @@ from zslcore.datasets.names import key, listed, suggestion
 from zslcore.datasets.readers.arrays import matrix
 from zslcore.datasets.readers.inputs import new_samples
 from zslcore.errors import ZslError
+from zslcore.methods.extending import with_classes
 from zslcore.tensors import unit
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def with_class(run: "Run", name: str, vector: Any, description: str, samples: An
     vector = class_vector(run, name, description, x) if vector is None else _checked(vector, record.attribute_names)
     count = 0 if x is None else len(x)
     labels = torch.full((count,), len(run.classes), device=model.device)
-    extended = model.with_classes(vector[None], run.pool, x, labels if count else None)
+    extended = with_classes(model, vector[None], run.pool, x, labels if count else None)
     record = replace(
         record,
         spec=replace(record.spec, source={}),  # no command repeats this

@@ -8,9 +8,11 @@ import numpy as np
 
 from zslcore.datasets import Dataset
 from zslcore.errors import ZslError
+from zslcore.evaluation.scoring import all_scores
 from zslcore.experiments.result import Run
 from zslcore.experiments.running import rerun
 from zslcore.progress import Progress, reporting, silent
+from zslcore.solvers import choosing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +24,10 @@ def most_helpful(run: Run, count: int) -> np.ndarray:
         raise ZslError(f"The number of samples to label must be 1 or more, not {count}.")
     if not len(run.pool):
         raise ZslError("There is no test sample left to label.")
-    return run.model.most_helpful(run.pool, min(count, len(run.pool)))
+    model, count = run.model, min(count, len(run.pool))
+    candidates = max(choosing.MOST_CANDIDATES, count)  # a pool is in random order
+    probabilities = (all_scores(model, run.pool, run.generalized, candidates) / model.temperature_).softmax(1)
+    return choosing.most_helpful(model.as_scored(run.pool)[:candidates], probabilities, count).cpu().numpy()
 
 
 def suggest_labels(run: Run, count: int) -> "pd.DataFrame":

@@ -22,6 +22,7 @@ from zslcore.experiments import extending, store
 from zslcore.experiments.predicting import NONE_OF_THESE, classify_samples
 from zslcore.experiments.record import Record
 from zslcore.methods import Method
+from zslcore.methods.extending import unlisted_cluster
 from zslcore.progress import Progress, reporting
 from zslcore.tensors import group_means, unit
 
@@ -259,7 +260,7 @@ class Run(Scored):
 
     def unlisted(self) -> np.ndarray:
         """Return the pool positions of a cluster that fits no listed class; none if there is no such cluster."""
-        return self.model.unlisted(self.pool)
+        return unlisted_cluster(self.model, self.pool)
 
     def save(self, path: AnyPath | None = None, progress: Progress | None = None) -> Path:
         """Write the run to a file, by default a new one among the app's saved runs, and return its path."""

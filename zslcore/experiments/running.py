@@ -151,13 +151,18 @@ def rerun(
     return run_spec(result.record.spec.but(method, **changes), data, str(result.model.device), progress)
 
 
+def baseline_method(result: Run) -> str:
+    """Return the name of the plainest method for a run's task."""
+    return "cosine" if result.record.same_space else "vcl"
+
+
 def baseline(result: Run, progress: Progress | None = None) -> Run:
     """Run the plainest method on the same task, against which the run's gain is shown.
 
     That is ``cosine`` where the class vectors lie in the samples' space. Otherwise it is VCL, with the run's features,
     and with its projection if it has one.
     """
-    return rerun(result, "cosine" if result.record.same_space else "vcl", progress=progress)
+    return rerun(result, baseline_method(result), progress=progress)
 
 
 def suggest_clusters(dataset: Dataset | AnyPath, device: str = "auto", **settings: Any) -> int:

@@ -20,13 +20,10 @@ from zslcore.evaluation.calibration import calibrate
 from zslcore.evaluation.probabilities import set_temperature
 from zslcore.evaluation.scoring import all_scores, top_scores
 from zslcore.features import noise
-from zslcore.methods import extending
 from zslcore.methods.common import COMMON
 from zslcore.progress import Progress, silent
 from zslcore.settings import Setting
-from zslcore.solvers import choosing
 from zslcore.solvers.problem import Problem, SpacePlan
-from zslcore.solvers.unlisted import unlisted
 from zslcore.tensors import group_means, unit
 
 _HUGE = 2 * 10**8  # numbers in a dataset's features
@@ -70,7 +67,7 @@ class Method(Estimator):
     notes_
         Sentences on anything in the fit that its user would not expect.
     class_vectors_, seen_means_, labelled_
-        What the fit was given, so that ``with_classes`` needs no dataset.
+        What the fit was given, so that a class can be added without the dataset.
     temperature_
         The scores are divided by this before a softmax turns them into probabilities.
     bias_, threshold_
@@ -154,6 +151,7 @@ class Method(Estimator):
         return x @ classifiers if self.intercepts_ is None else torch.addmm(self.intercepts_, x, classifiers)
 
     def _classifiers(self) -> Tensor:
+        """(S + U, d) The vectors whose dot products with a sample are its scores."""
         return self.centres_
 
     def _unseen_scores(self, x: Tensor) -> Tensor:
@@ -313,24 +311,6 @@ class Method(Estimator):
             model.intercepts_ = torch.cat([self.intercepts_[: self.n_seen_], self.snapshot_intercepts_[snapshot]])
         return model
 
-    def with_classes(
-        self, vectors: np.ndarray, pool: Tensor, labelled: Tensor | None = None, labelled_classes: Any = None
-    ) -> Self:
-        """Return a model that also knows the classes with these (N, A) vectors, numbered after the present ones.
-
-        ``pool`` and ``labelled`` hold transformed samples. The training data is not needed.
-        """
-        every = np.vstack([self.class_vectors_, vectors])
-        model = self._extended(extending.extended_problem(self, every, pool, labelled, labelled_classes))
-        numbers = np.arange(self.n_classes_, len(every))
-        model.class_labels_ = np.concatenate([self.class_labels_, numbers.astype(self.class_labels_.dtype)])
-        model.class_vectors_, model.n_features_in_, model.columns_ = every, self.n_features_in_, self.columns_
-        if model.threshold_ is None:
-            model.bias_, model.threshold_ = self.bias_, self.threshold_
-        vars(model).pop("task_", None)
-        set_temperature(model, pool)
-        return model
-
     def _extended(self, problem: Problem) -> Self:
         """Return a model of this one's problem with more classes, whose training samples may be missing."""
         model = copy.copy(self)
@@ -350,15 +330,6 @@ class Method(Estimator):
     def _kept_training(self) -> tuple[Tensor, Tensor] | None:
         """Return the training samples that the model holds, and their classes."""
         return None
-
-    def unlisted(self, pool: Tensor) -> np.ndarray:
-        """Return the positions of a cluster of transformed samples that fits no listed class; none if all fit."""
-        centres, first = unit(self.centres_), 0 if self.generalized_ else self.n_seen_
-        expected = unit(self.at(0).centres_ if self.transductive else self.centres_)
-        if self.labelled_ is not None:  # a class that has been named is where its labels say
-            expected[self.labelled_[1]] = centres[self.labelled_[1]]
-        x = self.as_scored(pool)
-        return unlisted(x, centres[first:], expected[first:]).nonzero()[:, 0].cpu().numpy()
 
     def _features(self, X: Any) -> np.ndarray:
         if "centres_" not in vars(self):
@@ -387,20 +358,10 @@ class Method(Estimator):
         """(n, len(classes_)) Scores of new samples; higher is likelier."""
         return all_scores(self, self.transform(X), self.generalized_)[:, -len(self.classes_) :].cpu().numpy()
 
-    def probabilities(self, x: Tensor, generalized: bool) -> Tensor:
-        """(n, S + U) Probabilities of transformed samples; unless ``generalized``, the seen classes get 0."""
-        return (all_scores(self, x, generalized) / self.temperature_).softmax(1)
-
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, len(classes_)) The probability of each class for new samples, calibrated without test labels."""
-        return self.probabilities(self.transform(X), self.generalized_)[:, -len(self.classes_) :].cpu().numpy()
-
-    def most_helpful(self, pool: Tensor, count: int) -> np.ndarray:
-        """(count,) The positions of the transformed samples whose labels would help most, best first."""
-        candidates = max(choosing.MOST_CANDIDATES, count)  # a pool is in random order
-        x = self.as_scored(pool)[:candidates]
-        probabilities = (all_scores(self, pool, self.generalized_, candidates) / self.temperature_).softmax(1)
-        return choosing.most_helpful(x, probabilities, count).cpu().numpy()
+        scores = all_scores(self, self.transform(X), self.generalized_)[:, -len(self.classes_) :]
+        return (scores / self.temperature_).softmax(1).cpu().numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) The class of each new sample. Nothing is refitted."""

@@ -172,11 +172,16 @@ class _Mixture:
 
     def _log_sizes(self, logits: Tensor) -> Tensor:
         """Even out counts that are no more uneven than good and poor names make them; else doubt the small classes."""
-        evening = (EVENING * (1 - self.unevenness / EVEN)).clamp(min=0) * self.options.class_sizes
-        if strength := max(float(evening / (1 + evening)), self.options.balance):
+        strength = self.options.balance
+        if self.options.class_sizes:
+            evening = (EVENING * (1 - self.unevenness / EVEN)).clamp(min=0)
+            strength = max(float(evening / (1 + evening)), strength)
+        if strength:
             offsets = shares.balancing(logits, strength, self.known, slack=3)
             return offsets - offsets.mean()
-        belief = (BELIEF * (self.unevenness - EVEN)).clamp(0, MOST_BELIEF) * self.options.class_sizes
+        if not self.options.class_sizes:
+            return torch.zeros_like(self.evidence)
+        belief = (BELIEF * (self.unevenness - EVEN)).clamp(0, MOST_BELIEF)
         evidence = self.evidence + 0.5
         return belief * ((evidence + ABSENT * self.typical) / (evidence + PRESENT * self.typical)).log()
 

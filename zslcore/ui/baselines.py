@@ -4,6 +4,7 @@ import streamlit as st
 
 from zslcore import experiments
 from zslcore.experiments import Run
+from zslcore.experiments.running import baseline_method
 from zslcore.progress import Progress
 from zslcore.ui import jobs
 from zslcore.ui.text import escape
@@ -11,7 +12,7 @@ from zslcore.ui.text import escape
 
 def of(run: Run, slot: str = "baseline") -> Run | None:
     """Return the run against which gains are shown, or draw its progress. A baseline itself has none."""
-    plain = run.record.spec.but("cosine" if run.record.same_space else "vcl")
+    plain = run.record.spec.but(baseline_method(run))
     if plain.method == run.record.method:
         jobs.forget(slot)
         return None
