@@ -10,6 +10,7 @@ from torch import Tensor
 from zslcore.tensors import group_sums, slices, total
 
 LIFT = 2.0  # the constant coordinate, in standard deviations of a typical direction
+_NEARLY_ZERO = 1e-37  # Intel's library takes several times as long for the square root of 0 itself
 
 
 class Table(Protocol):
@@ -66,7 +67,7 @@ class Space:
         if self.scale is not None:
             x *= self.scale
         if self.root:
-            x = x.abs().sqrt_().copysign_(x)
+            x = x.abs().clamp_(min=_NEARLY_ZERO).sqrt_().mul_(x.sign())
         if self.centre is None:
             x /= x.norm(dim=1, keepdim=True).clamp(min=1e-30)
         return x
