@@ -31,6 +31,7 @@ def parts(data):
         "vsc": lambda: fitting.vsc(zslcore.load(cub)),
         "solvers": lambda: fitting.solvers(zslcore.load(cub)),
         "sweeps": lambda: fitting.sweeps(zslcore.load(cub)),
+        "saving": lambda: fitting.saving(sources),
         "methods": lambda: fitting.methods(sources),
         "commands": lambda: fitting.commands(cub),
         "scale": fitting.scale,

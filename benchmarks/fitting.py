@@ -1,6 +1,7 @@
 """Fits and sweeps through Python and the command, each beside its baseline."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import published
 import torch
-from measuring import SHAPES, cold, command, fit, generated, row, timed
+from measuring import SHAPES, cold, command, fit, generated, row, timed, watching
 from sklearn.cluster import KMeans
 from sklearn.svm import LinearSVC
 
@@ -96,6 +97,19 @@ def sweeps(cub):
     vary, kernel = {"method": ["cdvsc", "bmvsc", "wdvsc"], "beta": BETAS}, {"projection": "kernel", "device": "cpu"}
     one = fit(cub, "wdvsc", **kernel).seconds
     yield row("20 betas x 3 constraints, kernel", timed(lambda: _sweep(cub, "wdvsc", vary, **kernel)), "one fit", one)
+
+
+def saving(sources):
+    """Calibrating and saving a fresh run of the default method, against its fit."""
+    for source in sources:
+        dataset, fits, saves = zslcore.load(source), [], []
+        for _ in range(5):
+            fitted = timed(partial(zslcore.run, cold(dataset), progress=silent), 1)
+            with TemporaryDirectory() as scratch, watching() as saved:
+                fitted.result.save(Path(scratch, "run.zsl"), silent)
+            fits.append(fitted.seconds)
+            saves.append(saved.seconds)
+        yield row(f"save, {dataset.name}", replace(saved, seconds=np.median(saves)), "the fit", np.median(fits))
 
 
 def methods(sources):
