@@ -29,7 +29,7 @@ class Constraints:
 
     def __init__(self, members: Sequence[Constraint]) -> None:
         self._first = members[0]
-        self.on_device = self._first.coupling is chamfer  # SciPy and POT both ask the host at every step
+        self.on_device = self._first.coupling is chamfer  # the others are solved on the host
         self.anchors = torch.stack([member.anchors for member in members])
         self.clusters = torch.stack([member.clusters for member in members])
         self.beta = self.clusters.new_tensor([member.beta for member in members])
