@@ -87,17 +87,16 @@ def _timed(action: Callable[[], object]) -> float:
     return round(time.perf_counter() - start, 3)
 
 
-def _redraw(visitor: Visitor, setting: str) -> float:
-    """Return the median of the seconds from releasing a slider at a new value to the redrawn map."""
-    times = []
-    for share in _STOPS:
-        slider = visitor.widget(setting)
-        thumb, box = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
-        visitor.page.evaluate(_REDRAWN)
-        visitor.page.mouse.click(box["x"] + share * box["width"], thumb["y"] + thumb["height"] / 2)
-        times.append(visitor.page.evaluate("window.redrawn") / 1000)
-        visitor.idle()
-    return round(statistics.median(times), 3)
+def _redraw(visitor: Visitor, setting: str, share: float) -> float:
+    """Return the seconds from releasing a slider, this share of the way along, to the redrawn map."""
+    visitor.page.bring_to_front()
+    slider = visitor.widget(setting)
+    thumb, box = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
+    visitor.page.evaluate(_REDRAWN)
+    visitor.page.mouse.click(box["x"] + share * box["width"], thumb["y"] + thumb["height"] / 2)
+    seconds = visitor.page.evaluate("window.redrawn") / 1000
+    visitor.idle()
+    return seconds
 
 
 def _until_map(visitor: Visitor, title: str) -> None:
@@ -142,13 +141,15 @@ def sliders(browser: Browser, home: Path, data: Path | None) -> Iterator[Row]:
             if dataset != "alphabets" and not (data and (data / dataset).is_dir()):
                 continue
             source = dataset if dataset == "alphabets" else data / dataset
-            row: Row = {"work": f"slider {setting}, {choices}", "dataset": dataset}
-            for column, host in (("seconds", server), ("baseline_seconds", bare)):
-                visitor = Visitor(browser, host).open(f"?dataset={source}&{choices}")
+            ours, plain = (Visitor(browser, host).open(f"?dataset={source}&{choices}") for host in (server, bare))
+            for visitor in (ours, plain):
                 visitor.page.locator(MAP).first.wait_for(state="attached")
-                row[column] = _redraw(visitor, setting if host is server else "slider")
+            times = [(_redraw(ours, setting, share), _redraw(plain, "slider", share)) for share in _STOPS]
+            seconds, baseline = (round(statistics.median(each), 3) for each in zip(*times, strict=True))
+            for visitor in (ours, plain):
                 visitor.page.context.close()
-            yield row
+            row: Row = {"work": f"slider {setting}, {choices}", "dataset": dataset}
+            yield row | {"seconds": seconds, "baseline_seconds": baseline, "ratio": round(seconds / baseline, 2)}
 
 
 def maps(browser: Browser, home: Path, data: Path | None) -> Iterator[Row]:
