@@ -23,13 +23,19 @@ def unlabelled(dataset):
 
 @pytest.mark.parametrize("method", ["vcl", "wdvsc", "refine", "scct-ovo", "eszsl"])
 def test_calibration_raises_the_harmonic_mean(method):
-    settings = {"wdvsc": {"beta": 0.001}, "refine": {"trust": 0.1}}.get(
-        method, {}
-    )  # or the pool leaves no bias to undo
-    run = zslcore.run("alphabets", method, generalized=True, **settings)
+    weak = {"wdvsc": {"beta": 0.001}, "refine": {"trust": 0.1}}  # or the pool leaves no bias to undo
+    run = zslcore.run("alphabets", method, generalized=True, **weak.get(method, {}))
     assert run.curve.harmonic_at(0) == pytest.approx(run.harmonic_mean, abs=0.2)
     assert run.harmonic_mean > 0.93 * run.curve.harmonic_at(run.curve.bias).max()
     assert run.harmonic_mean > run.curve.harmonic_at(-run.model.bias_) + 1
+
+
+@pytest.mark.parametrize("generalized", [False, True])
+def test_calibration_on_a_part_of_a_large_set_finds_about_the_same_bias(generalized, monkeypatch):
+    whole = zslcore.run("alphabets", "eszsl", generalized=generalized).calibrated().bias_
+    monkeypatch.setattr("zslcore.evaluation.calibration.MOST_SCORES", 40_000)
+    part = zslcore.run("alphabets", "eszsl", generalized=generalized).calibrated().bias_
+    assert part == pytest.approx(whole, rel=0.25)
 
 
 def test_seen_test_samples_are_held_out_where_the_split_has_none():

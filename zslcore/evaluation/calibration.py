@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 REJECTED_SHARE = 0.02  # of held-out samples of known classes, the share that falls below the "none of these" score
 MOST_SCORES = 2**26  # samples times classes, in one fold
 CHECKED_SAMPLES = 600
+HELD_OUT_A_CLASS = 30  # samples that a fold scores, unless they are its pool and so cost little more
 ENOUGH_HIDDEN = 32  # classes, over the folds; more no longer move the bias
 DOUBTED_CLASSES = 3  # with S seen classes, this over S of a training sample's lead is kept in reserve
 
@@ -42,9 +43,7 @@ def calibrate(model: "Method", task: Task, progress: Progress = silent) -> None:
     for index, fold in enumerate(folds):
         report = within(progress, "Calibrating on seen classes", index, len(folds))
         trial = model.for_fold(task, fold.task).set_params(**model.units_).fit_task(fold.task, report)
-        x = trial.problem(fold.task).pool if task.generalized else trial.space(fold.held_out, trial.device)
-        x = x[: MOST_SCORES // task.n_seen]  # the rows are in random order
-        scores, truth = all_scores(trial, x, generalized=True).cpu().numpy(), fold.held_out_truth[: len(x)]
+        scores, truth = _held_out_scores(trial, fold)
         n_seen = fold.task.n_seen
         if (truth < n_seen).any():
             curves.append(SeenUnseenCurve.of(scores, truth, n_seen))
@@ -60,6 +59,21 @@ def _enough_folds(task: Task) -> list[Fold]:
     """Return the first folds that together hide enough classes, since each costs about as much as the fit."""
     folds = list(folds_of(task))
     return folds[: math.ceil(ENOUGH_HIDDEN / folds[0].task.n_unseen)]
+
+
+def _held_out_scores(trial: "Method", fold: Fold) -> tuple[np.ndarray, np.ndarray]:
+    """Return the scores among all classes of some of a fold's held-out samples, and their classes."""
+    task, truth = fold.task, fold.held_out_truth
+    classes = len(task.vectors)
+    wanted = len(truth) if task.generalized else HELD_OUT_A_CLASS * classes
+    count = min(wanted, MOST_SCORES // classes)
+    rows = np.sort(np.random.default_rng(0).permutation(len(truth))[:count])
+    if not task.generalized:
+        x = trial.space(fold.held_out.subset(rows), trial.device)
+    else:
+        pool = trial.problem(task).pool
+        x = pool if len(rows) == len(pool) else pool[rows]
+    return all_scores(trial, x, generalized=True).cpu().numpy(), truth[rows]
 
 
 def _leads(scores: np.ndarray, task: Task) -> np.ndarray:
