@@ -94,8 +94,8 @@ def measure_csv() -> list[dict]:
         with TemporaryDirectory() as scratch:
             classes.to_csv(Path(scratch, "classes.csv"), index=False)
             frame.to_csv(Path(scratch, "samples.csv"), index=False)
-            theirs = min(_timed(pd.read_csv, Path(scratch, "samples.csv")) for _ in range(REPEATS))
-            ours = min(_timed(load, Path(scratch)) for _ in range(REPEATS))
+            turns = [(_timed(pd.read_csv, Path(scratch, "samples.csv")), _timed(load, Path(scratch))) for _ in range(9)]
+        theirs, ours = np.median(turns, axis=0)
         rows.append(
             {
                 "file": f"{CSV_SAMPLES:,} x {CSV_FEATURES} CSV, {digits}",

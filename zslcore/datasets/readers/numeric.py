@@ -1,7 +1,9 @@
 """The values of a table's columns of numbers and of vectors, however they are written."""
 
+import os
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -143,12 +145,15 @@ def side_by_side(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:
     """Return columns of numbers and of vectors as one float32 matrix."""
     if len(columns) == 1 and columns[0].ndim == 2:
         return np.ascontiguousarray(columns[0], dtype=np.float32)
-    matrix = np.empty((rows, sum(cells[0].size for cells in columns)), dtype=np.float32)
-    filled = 0
-    for start in range(0, len(columns), _BLOCK):
+    edges = np.cumsum([0, *(cells[0].size for cells in columns)])
+    matrix = np.empty((rows, edges[-1]), dtype=np.float32)
+
+    def fill(start: int) -> None:
         block = np.concatenate([np.atleast_2d(cells.T) for cells in columns[start : start + _BLOCK]], dtype=np.float32)
-        matrix[:, filled : filled + len(block)] = block.T
-        filled += len(block)
+        matrix[:, edges[start] : edges[start] + len(block)] = block.T
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(fill, range(0, len(columns), _BLOCK)))
     return matrix
 
 
