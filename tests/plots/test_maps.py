@@ -10,7 +10,7 @@ from benchmarks.maps import believability
 from zslcore import plots
 from zslcore.cache import cached
 from zslcore.errors import Cancelled, ZslError
-from zslcore.plots import maps, theme
+from zslcore.plots import maps, marks, theme
 from zslcore.plots.centres import Centres, Matching
 from zslcore.plots.dots import colourings
 from zslcore.plots.plane import Plane
@@ -222,3 +222,9 @@ def test_the_attribute_matrix_keeps_rows_apart_whose_shortened_names_coincide():
 def test_an_impossible_map_is_refused_in_a_sentence(wrong):
     with pytest.raises(ZslError, match=str(*wrong.values())):
         plots.map(playground("vcl"), **wrong)
+
+
+def test_a_long_name_at_the_edge_of_a_map_is_set_inwards():
+    points = np.array([[0.0, 0], [5, 5], [10, 10]])
+    drawn = marks.labels(points, ["great crested grebe"] * 3, points, 500)
+    assert drawn["textposition"] == ["top right", "top center", "top left"]

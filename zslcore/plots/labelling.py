@@ -47,7 +47,7 @@ def answers_map(
     ]
     if len(present := np.unique(classes[classes >= run.n_seen])):
         places = np.array([heart(points[classes == number]) for number in present])
-        traces.append(labels(places, [run.classes[number] for number in present], np.ptp(points, axis=0), height))
+        traces.append(labels(places, [run.classes[number] for number in present], points, height))
     hidden, margin = {"visible": False}, {"l": 0, "r": 0, "b": 0}
     drawn = theme.figure(traces, height, xaxis=hidden, yaxis=hidden, margin=margin, dragmode="lasso", showlegend=True)
     return marked(drawn.update_layout(hovermode="closest", uirevision="answers"), run)

@@ -12,6 +12,8 @@ Trace = dict[str, Any]
 
 _GLYPHS = {"star": "★", "triangle-up": "▲"}  # Plotly has no such markers in three dimensions
 _LETTERS, _LETTER_PIXELS, _LINE_PIXELS = 22, 6.2, 18
+_SPARE_PIXELS = 12  # between the samples and the edge of a small map
+_ABOVE = {-1: "top left", 0: "top center", 1: "top right"}
 
 
 def _at(points: np.ndarray) -> Trace:
@@ -58,17 +60,24 @@ def segments(starts: np.ndarray, ends: np.ndarray, name: str, line: dict[str, An
     return _at(points) | {"name": name, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
 
 
-def labels(points: np.ndarray, names: Sequence[str], extent: np.ndarray, height: int) -> Trace:
-    """Return a trace that names the points in turn, leaving out any name that would cover an earlier one."""
-    names = [words(name) for name in names]
-    pixels = points[:, :2] / (extent[:2] + 1e-9) * [0.9 * height, 0.75 * height]
+def labels(points: np.ndarray, names: Sequence[str], samples: np.ndarray, height: int) -> Trace:
+    """Return a trace that names the points in turn, leaving out any name that would cover an earlier one.
+
+    A name that would reach far beyond the ``samples``, where the figure ends, is set to the inner side of its point.
+    """
+    names, size = [words(name) for name in names], np.array([0.9, 0.75]) * height
+    pixels = (points - samples.min(0))[:, :2] / (np.ptp(samples, axis=0)[:2] + 1e-9) * size
     widths = np.minimum([len(name) for name in names], _LETTERS) * _LETTER_PIXELS
+    overhang = widths / 2 - _SPARE_PIXELS
+    sides = np.select([pixels[:, 0] < overhang, size[0] - pixels[:, 0] < overhang], [1, -1])
+    pixels[:, 0] += sides * widths / 2
     kept: list[int] = []
     for index in range(len(points)):
         across, up = np.abs(pixels[kept] - pixels[index]).T
         if not ((across < (widths[kept] + widths[index]) / 2) & (up < _LINE_PIXELS)).any():
             kept.append(index)
-    trace = _at(points[kept]) | {"name": "Names", "mode": "text", "textposition": "top center", "hoverinfo": "skip"}
+    trace = _at(points[kept]) | {"name": "Names", "mode": "text", "hoverinfo": "skip"}
+    trace["textposition"] = [_ABOVE[side] for side in sides[kept]]
     trace |= {"text": [f"{theme.escape(names[index], _LETTERS)}<br> " for index in kept], "showlegend": False}
     flat = {
         "textfont": {"size": 13 if len(names) <= 24 else 11, "weight": 600, "color": theme.OUTLINE, "shadow": "auto"},

@@ -201,4 +201,4 @@ def _names(run: Run, chart: SampleMap, centres: Centres, chosen: int | None, hei
     """Name as many classes as there is room for: the one in focus first, then those with the most shift."""
     order = np.lexsort([-np.nan_to_num(centres.shift), centres.classes != chosen])
     places = np.where(centres.known[:, None], centres.real, centres.synthetic)[order]
-    return labels(places, [run.classes[c] for c in centres.classes[order]], np.ptp(chart.points, axis=0), height)
+    return labels(places, [run.classes[c] for c in centres.classes[order]], chart.points, height)
