@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import zslcore
+from benchmarks.accuracy import reduced
 
 pytestmark = pytest.mark.real_data
 
@@ -88,3 +89,9 @@ def test_photographs_become_a_run_that_names_new_photographs(real_data, tmp_path
 
     named = zslcore.datasets.with_text_vectors(birds)
     assert zslcore.sweep(named, "refine", class_splits=5, folds=0).table["unseen_accuracy"][0] > 25
+
+
+def test_rare_classes_beside_as_many_common_ones_are_followed(load):
+    flowers = load("flowers-resnet50")
+    pools = [reduced(flowers.with_random_split(seed), "thinned", seed) for seed in range(10)]
+    assert np.mean([zslcore.run(pool, "refine").unseen_accuracy for pool in pools]) > 83.5

@@ -41,7 +41,8 @@ def belief(counts: Tensor, means: Tensor, widest: float) -> Tensor:
     """
     lopsided, typical = lopsidedness(counts)
     spread = 1 - (counts * means.square().sum(1)).sum() / counts.sum().clamp(min=1e-6)
-    doubt = torch.where(spread > widest, 0, lopsided**4)
+    beyond_half = (2 * lopsided - 1).clamp(min=0)  # where half the classes are common, a small group is a rare class
+    doubt = torch.where(spread > widest, 0, beyond_half.square())
     fragment = doubt * typical / counts.clamp(min=1e-3)
     # Large groups are followed less too, or their exact centres would take the samples of the rare classes.
     return (1 - 0.9 * doubt) / (1 + fragment**4)
