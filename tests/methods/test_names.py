@@ -57,6 +57,7 @@ def test_learning_from_the_pool_beats_cosine(method):
 @pytest.mark.parametrize(
     "sizes", [(80, 50, 30, 20, 10, 6, 4, 3, 2, 2), (60, 60, *(0,) * 8), (90, *(0,) * 9), (2,) * 10], ids=str
 )
+@pytest.mark.filterwarnings("ignore:Each sample gets its nearest name")
 def test_refine_assumes_neither_equal_classes_nor_that_all_occur(sizes):
     gains = []
     for seed in range(4):
@@ -191,3 +192,10 @@ def test_the_fit_is_the_same_on_any_number_of_threads(method):
     finally:
         torch.set_num_threads(before)
     torch.testing.assert_close(*scores, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("count", [1, 4, 15])
+def test_a_tiny_pool_gets_the_answers_and_the_probabilities_of_cosine(count):
+    with pytest.warns(UserWarning, match="fewer than 16 samples"):
+        refined = Refine().fit(X[:count], None, NAMES)
+    np.testing.assert_allclose(refined.predict_proba(X), Cosine().fit(X[:count], None, NAMES).predict_proba(X))

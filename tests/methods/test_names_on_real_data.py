@@ -69,3 +69,20 @@ def test_transclip_tells_texts_from_photographs_in_any_small_pool(sets, name, sc
         rows = np.random.default_rng(seed).permutation(len(data.labels))[:100]
         pool = replace(data, test=np.isin(np.arange(len(data.labels)), rows))
         assert zslcore.run(pool, "transclip").model.scale_ == scale
+
+
+def test_a_pool_of_one_broad_class_is_seldom_split(sets):
+    news, losses = sets["news-minilm"], []
+    for label in range(4):
+        pool = replace(news, test=news.labels == label)
+        losses.append(zslcore.run(pool, "cosine").unseen_accuracy - zslcore.run(pool, "refine").unseen_accuracy)
+    assert np.median(losses) == 0 and np.mean(losses) < 4
+
+
+def test_a_small_pool_of_many_classes_is_not_far_too_sure(sets):
+    gaps = []
+    for data in sets.values():
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(data.sample_roles == "unseen"))[:100]
+        run = zslcore.run(replace(data, test=np.isin(np.arange(len(data.labels)), rows)), "refine")
+        gaps.append(run.probabilities.mean() - (run.best[1] == run.truth).mean())
+    assert abs(np.mean(gaps)) < 0.06

@@ -70,6 +70,8 @@ class Method(Estimator):
         What the fit was given, so that a class can be added without the dataset.
     temperature_
         The scores are divided by this before a softmax turns them into probabilities.
+    confidence_
+        The mean probability of the pool's answers, if the fit knows it better than the scores show.
     bias_, threshold_
         Set by calibration.
     """
@@ -110,6 +112,7 @@ class Method(Estimator):
     treatment_: str = ""
     notes_: tuple[str, ...] = ()
     temperature_: float = 1.0
+    confidence_: float | None = None
     bias_: float = 0.0
     threshold_: float | None = None
 

@@ -10,12 +10,14 @@ from dataclasses import fields, replace
 import torch
 from torch import Tensor
 
+from zslcore.evaluation.probabilities import confidence
 from zslcore.evaluation.rejection import least_score
 from zslcore.methods.base import Remedy
 from zslcore.methods.cosine import FromNames
 from zslcore.progress import Progress
 from zslcore.settings import Setting
 from zslcore.solvers import kernel, mixture, naming, nuisance, unrelated
+from zslcore.solvers.names import little_to_learn
 from zslcore.solvers.problem import Problem
 from zslcore.tensors import unit
 
@@ -119,6 +121,10 @@ class Refine(FromNames, isolated=False):
             problem = replace(problem, pool=problem.labelled)
         if options.rounds == 0 or not len(problem.pool) or len(problem.rivals) + len(problem.unseen_vectors) < 2:
             return self._fit_cosine(problem)
+        has_examples = len(problem.labelled) or len(problem.rivals)
+        if not has_examples and (reason := little_to_learn(problem)):
+            self.notes_ += (f"Each sample gets its nearest name, as with cosine, because {reason}.",)
+            return self._fit_cosine(problem)
         centres, intercepts, losses = list[Tensor](), list[Tensor](), list[Tensor]()
         for state in naming.fit(problem, options):
             progress("Refining", len(losses) / (options.rounds or naming.ROUNDS))
@@ -128,7 +134,8 @@ class Refine(FromNames, isolated=False):
         names = state.names
         self.origin_, self.damped_ = names.origin, names.damped
         self.centres_, self.leanings_, self.intercepts_ = state.centres, state.leanings, state.intercepts
-        self.threshold_ = least_score(state.left_out)
+        # A sample is part of its own centre, so the final scores of a small pool would look too sure.
+        self.threshold_, self.confidence_ = least_score(state.left_out), confidence(state.left_out)
         self.snapshot_intercepts_ = torch.stack([state.name_intercepts[n_seen:], *intercepts])
         self._keep([names.directions[n_seen:], *centres], [state.loss * torch.nan, *losses], state)
 

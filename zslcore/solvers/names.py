@@ -11,11 +11,15 @@ from torch import Tensor
 
 from zslcore.solvers import shares
 from zslcore.solvers.problem import Problem
-from zslcore.tensors import one_thread, total, unit
+from zslcore.tensors import group_means, one_thread, total, unit
 
 MOST_SHARES = 2**25  # samples times classes; a fit from names holds a dozen tables of that size
 SHARPNESS = 10.0  # of the first shares, for each standard deviation of the cosines
 USUAL_NOISE, USUAL_NOISE_SAMPLES = 0.4, 5  # the variance within a class that a tiny pool is assumed to have
+FEWEST_SAMPLES, LOOKED_AT = 16, 1000
+#: The share of its name scores' squares that a pool of several classes can have in common, and what is added to that
+#: for each share of the samples' variance that lies between the names' groups.
+LEANING, LEANING_BY_GROUPS = 0.2, 4.0
 DAMPED_DIRECTIONS, DAMPING_SAMPLES, DAMPING_SHRINKAGE = 24, 600, 8.0
 
 
@@ -107,6 +111,24 @@ class Names:
         damped = basis @ rotation * removed.sqrt()
         radius = _mean(_damp(pool - self.origin, damped).norm(dim=1))
         return replace(self, damped=damped, radius=radius)
+
+
+def little_to_learn(problem: Problem) -> str:
+    """Say why a mixture of the pool would do worse than the names alone; nothing if it should do better.
+
+    A mixture splits a pool of one broad class by its subjects. Such a pool leans as a whole towards one name, and the
+    groups that the names make of it differ little.
+    """
+    if len(problem.pool) < FEWEST_SAMPLES:
+        return f"there are fewer than {FEWEST_SAMPLES} samples"
+    x, names = problem.pool[:LOOKED_AT], problem.unseen_vectors
+    scores = x @ (names - names.mean(0)).T
+    leaning = scores.mean(0).square().sum() / scores.square().mean(0).sum()
+    groups = scores.argmax(1).unique(return_inverse=True)[1]
+    count = int(groups.max()) + 1
+    within = total((x - group_means(x, groups, count)[groups]).square()) / max(len(x) - count, 1)
+    between = 1 - within / (total((x - x.mean(0)).square()) / (len(x) - 1)).clamp(min=1e-12)
+    return "the samples look like one class" if leaning > LEANING + LEANING_BY_GROUPS * between else ""
 
 
 def placed(x: Tensor, origin: Tensor, damped: Tensor) -> Tensor:
