@@ -83,3 +83,24 @@ def test_a_mistake_is_named_before_anything_is_encoded(inbox, monkeypatch, capsy
     monkeypatch.setattr(texts, "_opened", None)
     assert main(["classify", "inbox.csv", "--classes", SUBJECTS, *words.split()]) == 1
     assert message in capsys.readouterr().err and len(pd.read_csv("inbox.csv").columns) == 2
+
+
+@pytest.mark.parametrize("top", ["Text\n", "Export of March\nMessage\n"])
+def test_commas_in_a_lone_column_of_texts_need_no_quotes(inbox, tmp_path, top):
+    assert inbox["text"].str.contains(",").any()
+    (tmp_path / "lone.csv").write_text(top + "\n".join(inbox["text"]), encoding="utf-8")
+    assert classified("lone.csv", "--classes", SUBJECTS)["text"].tolist() == inbox["text"].tolist()
+
+
+@pytest.mark.parametrize("columns", [["Ticket", "text"], ["text", "Ticket ID"]])
+def test_texts_keep_their_numbers_from_the_answers_to_the_labels(inbox, columns):
+    tickets = np.random.default_rng(0).permutation(len(inbox)) + 1
+    inbox.assign(**{"Ticket": tickets, "Ticket ID": tickets})[columns].to_csv("tickets.csv", index=False)
+    assert classified("tickets.csv", "--classes", SUBJECTS, "--save", "run.zsl")["sample"].tolist() == tickets.tolist()
+
+    assert main(["suggest-labels", "run.zsl", "--count", "5", "--out", "labels.csv"]) == 0
+    asked = pd.read_csv("labels.csv").assign(**{"class": "library"})
+    asked[["sample", "class"]].to_csv("labels.csv", index=False)
+    table = classified("tickets.csv", "--classes", SUBJECTS, "--labels", "labels.csv")
+    assert set(table.loc[table["labelled"], "text"]) == set(asked["text"])
+    assert main(["suggest-labels", "run.zsl", "--labels", "labels.csv", "--count", "5"]) == 1

@@ -92,3 +92,10 @@ def test_predict_finds_a_frames_columns_by_name():
     assert (model.predict(pool.iloc[:, ::-1]) == model.predict(POOL)).all()
     with pytest.raises(ZslError, match="f0"):
         model.predict(pool.rename(columns={"f0": "g"}))
+
+
+def test_scoring_samples_of_seen_classes_among_the_unseen_ones_is_refused():
+    X, y = [[1, 0], [1, 0.1], [0, 1], [0.1, 1]], ["horse", "horse", "tiger", "tiger"]
+    model = zslcore.METHODS["eszsl"](features="l2").fit(X, y, {"horse": [1, 0], "tiger": [0, 1], "lion": [0.3, 1]})
+    with pytest.raises(zslcore.ZslError, match="ClassWiseSplit"):
+        model.score(X, y)

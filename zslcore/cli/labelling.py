@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import zslcore
@@ -31,15 +32,23 @@ def register(subparsers: Any) -> None:
 
 
 def _suggest_labels(args: Namespace) -> None:
-    """Name the samples whose labels would help most."""
-    run = zslcore.run(load_dataset(args), args.method, device=args.device, **given_settings(args))
-    table = zslcore.suggest_labels(run, args.count)
+    """Name the samples of a dataset, or of a saved run, whose labels would help most."""
+    table = zslcore.suggest_labels(_fitted(args), args.count)
     if args.json:
         print(table.to_json(orient="records"))
     if args.out or not args.json:
         zslcore.datasets.write_table(table, args.out or sys.stdout)
     if args.out:
         print(f"Fill in the column 'class' of {args.out}, and give the file to --labels.", file=sys.stderr)
+
+
+def _fitted(args: Namespace) -> "zslcore.Run":
+    path = Path(args.dataset)
+    if not (path.is_file() and path.suffix.lower() in RUN_SUFFIXES):
+        return zslcore.run(load_dataset(args), args.method, device=args.device, **given_settings(args))
+    if args.labels or given_settings(args):
+        raise zslcore.ZslError(f"{path.name} is already fitted; give labels and settings to the command that saves it.")
+    return zslcore.open_run(path, args.device)
 
 
 def _add_class(args: Namespace) -> None:

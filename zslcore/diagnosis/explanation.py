@@ -269,7 +269,8 @@ class Diagnosis:
                 table = self.separating(name, rival, top).drop(columns="difference")
                 parts.append(table.set_axis(["attribute", name, rival], axis=1).round(2).to_string(index=False))
         elif self.labelled:
-            worst = frame_as_text(self.classes.head(top).round({"shift": 2, "pull": 2}), ["shift", "pull"])
+            rounded = self.classes.head(top).astype({"shift": float, "pull": float}).round({"shift": 2, "pull": 2})
+            worst = frame_as_text(rounded, ["shift", "pull"])
             parts = [
                 str(self.finding()),
                 frame_as_text(self.steps()),

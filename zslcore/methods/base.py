@@ -384,6 +384,11 @@ class Method(Estimator):
                 model.class_labels_ = self.class_labels_
         truth, predicted = (np.array(texts(labels, "The labels")) for labels in (y, model.predict(features)))
         classes = np.unique(truth[~is_missing(as_array(y))])
+        if not self.generalized_ and np.isin(classes, texts(self.class_labels_[: self.n_seen_], "The classes")).any():
+            raise ZslError(
+                "Some samples are of seen classes, which this model never answers; "
+                "split by classes with ClassWiseSplit, or fit with generalized=True."
+            )
         return float(np.mean([np.mean(predicted[truth == name] == name) for name in classes]))
 
     def __sklearn_tags__(self) -> Any:

@@ -30,6 +30,7 @@ from zslcore.errors import ZslError
 
 QUICK_BYTES = 2**20  # from this size on, Arrow parses the numbers
 _LONGEST_CELL = 2**24  # a cell may hold a whole vector
+_NO_SEPARATOR = "\x1f"  # a control character
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?")
 
 
@@ -61,6 +62,8 @@ def _separator(path: Path, reading: Reading) -> str:
         fitting = [mark for mark in ",;\t|" if mark in line and has_title(line.replace('"', "").split(mark), reading)]
         if len(fitting) == 1:
             return fitting[0]
+    if any(key(line.strip('"')) in titles.TEXT for line in start[:4]):  # a lone column of texts, whose commas are prose
+        return _NO_SEPARATOR
     if not start or key(start[0].strip('"')) in titles.KNOWN:
         return ","
 

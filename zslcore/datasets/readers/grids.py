@@ -52,7 +52,7 @@ def has_title(row: Sequence[str], reading: Reading) -> bool:
     expected = keys & reading.expected
     if any(not is_number(title) for title in expected) or (expected and expected == reading.expected):
         return True
-    return "class" in keys or "text" in keys
+    return "class" in keys or "text" in keys or (len(row) == 1 and keys.issubset(titles.TEXT))
 
 
 def find_header(name: str, rows: Iterable[Row], reading: Reading) -> Top:

@@ -53,7 +53,8 @@ def find_places(table: Table, names: Sequence[str]) -> list[Place]:
 
 def _lacking(table: Table, missing: list[str], used: set[int]) -> ZslError:
     others = [title for column, title in enumerate(table.header) if title and column not in used]
-    unknown = listed(repr(title) for title in others if key(title) not in titles.KNOWN)
+    others = [title for title in others if key(title) not in titles.KNOWN and not titles.IDENTIFIER.fullmatch(title)]
+    unknown = listed(map(repr, others))
     message = f"{table.name} lacks columns that the model learned from ({listed(map(repr, missing))})"
     if unknown:
         message += f", and has columns that it does not know ({unknown})"

@@ -118,17 +118,25 @@ def _holds_whole_numbers(table: Table, column: int) -> bool:
 
 
 def _find_names(survey: Survey) -> None:
-    """Take the first column of different words, such as file names, for the samples' names."""
+    """Take the first column of different words, such as file names, for the samples' names.
+
+    Beside texts, different whole numbers serve too, in the first column or under a title such as ``Ticket ID``.
+    """
+    table = survey.table
+    for column in survey.open() if survey.find("text") is not None else ():
+        may_identify = column == 0 or titles.IDENTIFIER.fullmatch(table.header[column])
+        if may_identify and _holds_whole_numbers(table, column) and _all_different(table.cells(column)):
+            survey.settle(column, "sample", "is read as the samples' names")
+            return
     for column in survey.open_text():
-        cells = survey.table.columns[column].tolist()
-        if (
-            all(cells)
-            and len(set(cells)) == len(cells)
-            and max(map(len, cells)) < 200
-            and not numeric.hides_vectors(survey.table.columns[column])
-        ):
+        cells = table.columns[column].tolist()
+        if _all_different(cells) and max(map(len, cells)) < 200 and not numeric.hides_vectors(table.columns[column]):
             survey.settle(column, "sample")
             return
+
+
+def _all_different(cells: list[str]) -> bool:
+    return all(cells) and len(set(cells)) == len(cells)
 
 
 def _split(survey: Survey) -> list[str] | None:
