@@ -62,7 +62,7 @@ def test_refine_on_the_given_splits(load, name, unseen, h):
 def test_every_method_is_far_above_chance(load, name, chance):
     accuracy = zslcore.experiment("methods", load(name), folds=0).table.set_index("method")["unseen_accuracy"]
     assert accuracy.drop("f-clswgan").min() > 3 * chance
-    assert accuracy["f-clswgan"] > 2 * chance  # its generator overfits AwA's 40 seen classes
+    assert accuracy["f-clswgan"] > 2 * chance  # the tests shorten its training
 
 
 def test_another_split_and_word_vectors_are_named_in_the_result(load, real_data):
