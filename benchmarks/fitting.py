@@ -26,7 +26,7 @@ BETAS = np.geomspace(1e-3, 1, 20)
 
 
 def _sweep(dataset, method, vary, **settings):
-    return zslcore.sweep(cold(dataset), method, vary, folds=0, **settings)
+    return zslcore.sweep(cold(dataset), method, vary, folds=0, resume=False, **settings)
 
 
 def vsc(cub, device="cpu"):
