@@ -64,6 +64,8 @@ def test_long_training_survives_clicks_and_pages_and_can_be_cancelled(visit):
     v = visit(f"?{ENDLESS}", wait=False)
     expect(v.widget("busy-run")).to_contain_text("Training VCL")
     v.click("Data", "link").click("Explore", "link", wait=False)
+    expect(v.widget("busy-run")).to_contain_text("Training VCL")
+    expect(v.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     v.slide("epochs", "ArrowLeft", wait=False)  # still slow, so it waits and the first job goes on
     expect(v.widget("train")).to_be_visible()
     v.widget("cancel-run").get_by_role("button").click()
