@@ -363,8 +363,8 @@ class Method(Estimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, len(classes_)) The probability of each class for new samples, calibrated without test labels."""
-        scores = all_scores(self, self.transform(X), self.generalized_)[:, -len(self.classes_) :]
-        return (scores / self.temperature_).softmax(1).cpu().numpy()
+        scores = torch.from_numpy(self.decision_function(X))
+        return (scores / self.temperature_).softmax(1).numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) The class of each new sample. Nothing is refitted."""

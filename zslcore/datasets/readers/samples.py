@@ -122,9 +122,9 @@ def _find_names(survey: Survey) -> None:
 
     Beside texts, different whole numbers serve too, in the first column or under a title such as ``Ticket ID``.
     """
-    table = survey.table
-    for column in survey.open() if survey.find("text") is not None else ():
-        may_identify = column == 0 or titles.IDENTIFIER.fullmatch(table.header[column])
+    table, has_texts = survey.table, survey.find("text") is not None
+    for column in survey.open():
+        may_identify = has_texts and (column == 0 or titles.IDENTIFIER.fullmatch(table.header[column]))
         if may_identify and _holds_whole_numbers(table, column) and _all_different(table.cells(column)):
             survey.settle(column, "sample", "is read as the samples' names")
             return
